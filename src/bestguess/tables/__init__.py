@@ -1,0 +1,1 @@
+"""The edge of the product: arguments, frames and files in; tables out."""

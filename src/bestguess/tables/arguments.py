@@ -1,0 +1,288 @@
+"""The one edge at which the arguments of a verb become arrays."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import zip_longest
+from numbers import Number
+from typing import Any, Literal
+
+import numpy as np
+
+from bestguess.errors import InputError, unknown_name
+from bestguess.numerics.arrays import Array
+from bestguess.tables import frames
+from bestguess.tables.column import Column, Origin, column_title
+from bestguess.tables.groups import Groups, group_rows
+from bestguess.tables.layout import Layout
+from bestguess.tables.notes import Notes
+from bestguess.tables.samples import Samples, summarise
+from bestguess.tables.text import quoted
+
+_LARGEST_READING = 1e150  # squares of larger ones overflow
+
+
+class Arguments:
+    """Collects the data arguments of one call, and checks that they belong to the same rows.
+
+    >>> inputs = Arguments({"lot": ["a", "a", "b"], "assay": [1, 3, 5]}, by="lot")
+    >>> inputs.samples(inputs.column("assay", "values")).mean
+    array([2., 5.])
+    """
+
+    def __init__(self, data: Any = None, *, by: Any = None) -> None:
+        self._file = data if frames.is_from("bestguess.tables.table", data, "Table") else None
+        self._frame = _checked_frame(data) if self._file is None else self._file.frame
+        self._origin = _origin_of(self._frame) if self._file is None else self._file.origin
+        self._rows: tuple[int, str] | None = None
+        self._replicated = False
+        self._index = self._frame.index if frames.is_pandas(self._frame) else None
+        self.notes = Notes()
+        """What was noticed about the input's rows."""
+        self._by = None if by is None else self._key_columns(by, "by")
+
+    @property
+    def size(self) -> int:
+        """The number of rows; 1 while all arguments are numbers."""
+        return 1 if self._rows is None else self._rows[0]
+
+    @cached_property
+    def groups(self) -> Groups | None:
+        return None if self._by is None else group_rows(self._by)
+
+    def column(self, argument: Any, name: str, *, free_length: bool = False) -> Column:
+        """A number, an array-like, a column's name, or several names for replicates."""
+        column = argument if isinstance(argument, Column) else self._read(argument, name)
+        if column.values.ndim > 2:
+            raise InputError(f"`{name}` has {column.values.ndim} dimensions. Give one or two.")
+        if column.values.size == 0:
+            raise InputError(f"`{name}` holds no values. Give at least one.")
+        if column.values.ndim == 2 or (column.values.ndim and not free_length):
+            self._count_rows(len(column.values), name, argument)
+        self._replicated |= column.values.ndim == 2
+        return column
+
+    def keys(self, argument: Any, name: str) -> Groups:
+        """The groups made by one or more columns, named or given."""
+        return group_rows(self._key_columns(argument, name))
+
+    def is_numeric(self, argument: Any) -> bool:
+        """Whether one column holds numbers, as against categories."""
+        if isinstance(argument, str):
+            name = self._find(argument, "covariates")
+            if self._file is not None:
+                return bool(self._file.holds_numbers(name))
+            argument = self._frame[name]
+        dtype = getattr(argument, "dtype", None)
+        if hasattr(dtype, "kind") and not getattr(dtype, "hasobject", False):
+            return getattr(dtype, "kind", "") in "iuf"
+        if isinstance(argument, list | tuple) and np.asarray(argument).dtype.kind in "iuf":
+            return True
+        return frames.to_series(argument).dtype.is_numeric()
+
+    def samples(self, column: Column) -> Samples:
+        """One sample per key, else per row of 2-D values, else the one sample."""
+        values = column.values
+        width = values.shape[1] if values.ndim == 2 else 1
+        if self.groups is None:
+            sizes = np.full(len(values), width) if values.ndim == 2 else np.array([values.size])
+        else:
+            values = values if values.ndim else np.full(self.size, values)
+            self._count_rows(len(values), "values")
+            values, sizes = self.groups.arrange(values), self.groups.sizes * width
+        samples = summarise(values.ravel(), sizes)
+        if not np.isfinite(samples.sum_of_squares).all():
+            column.refuse(
+                np.abs(column.values) > _LARGEST_READING,
+                "A reading must be finite, and under 1e150. Correct it or leave it empty.",
+            )
+        return samples
+
+    def layout(
+        self,
+        *,
+        rows: Literal["input", "samples"] = "input",
+        shown: Mapping[str, Any] | None = None,
+    ) -> Layout:
+        """The layout of one answer per row or per sample.
+
+        `shown` comes before the answers, unless these just follow the rows of a frame.
+        """
+        columns = {name: cells for name, cells in (shown or {}).items() if cells is not None}
+        source = self._frame
+        if isinstance(source, Mapping):
+            usable = {len(cells) for cells in source.values()} == {self.size}
+            source = frames.to_polars(source) if usable else None
+        if source is None and self._index is not None:
+            source = self._index.to_frame().iloc[:, :0]
+        if rows == "samples" and self.groups is not None:
+            groups, notes = self.groups, Notes()
+            for noted, text in self.notes.entries:
+                notes = notes.add(True if noted is None else groups.codes[noted], text)
+            columns = columns if "n" in columns else {"n": groups.sizes, **columns}
+            return Layout(groups.count, shown=columns, source=source, groups=groups, notes=notes)
+        if self._rows is None or (rows == "samples" and not self._replicated):
+            notes = Notes(tuple((None, text) for _, text in self.notes.entries))
+            return Layout(1, scalar=True, shown=columns, source=source, notes=notes)
+        keeps_rows = source is not None and len(source) == self.size
+        if keeps_rows and rows == "input" and self._frame is not None:
+            columns = {}
+        return Layout(
+            self.size,
+            shown=columns,
+            source=source,
+            keeps_rows=keeps_rows,
+            origin=self._origin,
+            notes=self.notes,
+        )
+
+    def _read(self, argument: Any, name: str) -> Column:
+        if argument is None:
+            raise InputError(f"`{name}` is needed. Give a number, or a column of numbers.")
+        if isinstance(argument, str):
+            return self._named(argument, name)
+        if self._frame is not None and _is_list_of(argument, str):
+            return _side_by_side([self._named(each, name) for each in argument])
+        origin = _origin_of(argument)
+        if frames.is_frame(argument):
+            parts = [(argument[each], column_title(each)) for each in frames.column_names(argument)]
+            return _side_by_side([self._converted(*part, origin) for part in parts])
+        return self._converted(argument, f"`{name}`", origin)
+
+    def _named(self, argument: str, name: str) -> Column:
+        found = self._find(argument, name)
+        if self._file is None:
+            return self._converted(self._frame[found], column_title(found), self._origin)
+        parsed = self._file.numbers(found)
+        self.notes += parsed.notes
+        return Column(parsed.values, [column_title(found)], self._origin)
+
+    def _converted(self, cells: Any, title: str, origin: Origin) -> Column:
+        values = _plain_numbers(cells)
+        if values is not None:
+            return Column(values, [title], origin)
+        if not hasattr(cells, "__iter__") or isinstance(cells, Mapping | set):
+            raise InputError(f"{title} is a {type(cells).__name__}. Give a number or a list.")
+        cells = cells if hasattr(cells, "__len__") else list(cells)
+        if len(cells) and all(map(_is_sequence, cells)):
+            # Samples of different sizes are padded with missing replicates.
+            return _side_by_side([self._converted(x, title, origin) for x in zip_longest(*cells)])
+
+        from bestguess.tables.cells import parse_typed
+
+        parsed = parse_typed(frames.to_series(cells), title, origin)
+        self.notes += parsed.notes
+        return Column(parsed.values, [title], origin)
+
+    def _find(self, argument: str, name: str) -> str:
+        if self._frame is None:
+            raise InputError(
+                f"`{name}` is {quoted(argument)}, which is not a number. "
+                "If it names a column, give the table too."
+            )
+        if self._file is not None:
+            return str(self._file.find(argument))
+        names = frames.column_names(self._frame)
+        if argument not in names:
+            raise unknown_name("column", argument, map(str, names))
+        return argument
+
+    def _key_columns(self, argument: Any, name: str) -> dict[str, Any]:
+        if frames.is_frame(argument) or isinstance(argument, Mapping):
+            columns = {str(each): argument[each] for each in frames.column_names(argument)}
+        else:
+            parts = list(argument) if self._is_several(argument) else [argument]
+            columns = {}
+            for place, part in enumerate(parts, 1):
+                if isinstance(part, str):
+                    found = self._find(part, name)
+                    file = self._file
+                    columns[found] = self._frame[found] if file is None else file.keys(found)
+                else:
+                    unnamed = "group" if len(parts) == 1 else f"group_{place}"
+                    columns[str(getattr(part, "name", None) or unnamed)] = part
+        for cells in columns.values():
+            if not _is_sequence(cells) or getattr(cells, "ndim", 1) != 1 or not len(cells):
+                raise InputError(f"`{name}` needs a column's name, or one key for each row.")
+            self._count_rows(len(cells), name, cells)
+        return columns
+
+    def _is_several(self, argument: Any) -> bool:
+        """Whether a list holds several key columns, and not the keys themselves."""
+        if not isinstance(argument, list | tuple) or not argument:
+            return False
+        if self._frame is not None and _is_list_of(argument, str):
+            names = frames.column_names(self._frame)
+            return argument[0] in names or len(argument) != len(self._frame[names[0]])
+        return _is_sequence(argument[0]) or _is_sequence(argument[-1])
+
+    def _count_rows(self, size: int, name: str, cells: Any = None) -> None:
+        if self._rows is None:
+            self._rows = size, name
+        elif size != self.size:
+            raise InputError(
+                f"`{name}` has {size:,} rows but `{self._rows[1]}` has {self.size:,}. "
+                "Give one entry for each row, or one number for all."
+            )
+        if not frames.is_from("pandas", cells, "Series", "DataFrame"):
+            return
+        if self._index is None:
+            self._index = cells.index
+        elif not cells.index.equals(self._index) and cells.index.isin(self._index).all():
+            raise InputError(
+                f"`{name}` has the same index as the other data, in another order. "
+                "Align it with reindex(), or pass to_numpy() to pair the rows by position."
+            )
+
+
+def _checked_frame(data: Any) -> Any:
+    if frames.is_from("polars", data, "LazyFrame"):
+        return data.collect()
+    if data is None:
+        return None
+    if not (frames.is_frame(data) or isinstance(data, Mapping)):
+        raise InputError(
+            f"`data` is a {type(data).__name__}. "
+            "Give a pandas, Polars or Arrow table, or a dictionary of columns."
+        )
+    names = frames.column_names(data)
+    if len(set(names)) < len(names):
+        twice = next(name for name in names if names.count(name) > 1)
+        raise InputError(f"Two columns are named {quoted(twice)}. Rename one of them.")
+    return data
+
+
+def _origin_of(cells: Any) -> Origin:
+    labelled = frames.is_from("pandas", cells, "Series", "DataFrame")
+    return Origin(index=cells.index if labelled else None)
+
+
+def _plain_numbers(cells: Any) -> Array | None:
+    """The numbers of anything that holds only numbers, without a copy if they are doubles."""
+    if isinstance(cells, Number) and not isinstance(cells, complex):
+        return np.asarray(cells, np.float64)
+    if frames.is_from("polars", cells, "Series") and not cells.dtype.is_numeric():
+        return None
+    try:
+        array = np.asanyarray(cells)
+    except ValueError:  # rows of different lengths
+        return None
+    if array.dtype.kind not in "biuf":
+        return None
+    return np.asarray(np.ma.filled(array.astype(np.float64, copy=False), np.nan))
+
+
+def _side_by_side(columns: Sequence[Column]) -> Column:
+    if len(columns) == 1:
+        return columns[0]
+    values = np.column_stack([column.values for column in columns])
+    return replace(columns[0], values=values, titles=[column.titles[0] for column in columns])
+
+
+def _is_sequence(value: Any) -> bool:
+    return hasattr(value, "__len__") and not isinstance(value, str | bytes)
+
+
+def _is_list_of(value: Any, kind: type) -> bool:
+    listed = isinstance(value, list | tuple) and len(value) > 0
+    return listed and all(isinstance(item, kind) for item in value)

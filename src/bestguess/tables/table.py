@@ -1,0 +1,56 @@
+"""A file that has been read: its cells as typed, and how to find numbers in them."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from bestguess.errors import unknown_name
+from bestguess.tables.cells import Parsed, holds_numbers, parse_numbers
+from bestguess.tables.column import Origin, column_title
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a file writes its cells."""
+
+    separator: str = ","
+    decimal: str = "."
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The rows of a file, or one batch of them. Pass it as `data=`."""
+
+    frame: pl.DataFrame
+    origin: Origin = Origin()
+    dialect: Dialect = Dialect()
+    parsed: dict[str, Parsed] = field(default_factory=dict, repr=False)
+    """The columns that have been read as numbers so far."""
+
+    def find(self, name: str) -> str:
+        """The file's own spelling of a column's name."""
+        if name in self.frame.columns:
+            return name
+        alike = [known for known in self.frame.columns if folded(known) == folded(name)]
+        if len(alike) != 1:
+            raise unknown_name("column", name, self.frame.columns)
+        return alike[0]
+
+    def numbers(self, name: str) -> Parsed:
+        if name not in self.parsed:
+            title, decimal = column_title(name), self.dialect.decimal
+            self.parsed[name] = parse_numbers(self.frame[name], title, self.origin, decimal)
+        return self.parsed[name]
+
+    def holds_numbers(self, name: str) -> bool:
+        return holds_numbers(self.frame[name], self.dialect.decimal)
+
+    def keys(self, name: str) -> pl.Series:
+        """A column as keys: a space typed after `A` does not make another group."""
+        cells = self.frame[name]
+        return cells.str.strip_chars().replace("", None) if cells.dtype == pl.String else cells
+
+
+def folded(name: str) -> str:
+    """A name without what does not tell names apart: letter case and spacing."""
+    return " ".join(name.split()).casefold()
