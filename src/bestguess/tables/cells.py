@@ -51,7 +51,7 @@ def parse_numbers(cells: pl.Series, title: str, origin: Origin, decimal: str = "
     """The numbers in a column of any type.
 
     >>> parse_numbers(pl.Series([" 1.234,5", "−2", "n/a"]), "x", Origin(), decimal=",").values
-    array([ 1.2345e+03, -2.0000e+00,         nan])
+    array([1234.5, -2. , nan])
     """
     if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
         return Parsed(cells.cast(pl.Float64).to_numpy(), Notes())

@@ -28,8 +28,8 @@ class Layout:
     """Whether the output starts with the rows of `source`."""
     groups: Groups | None = None
     """The keys, if there is one answer for each."""
-    origin: Origin = Origin()
-    notes: Notes = Notes()
+    origin: Origin = field(default_factory=Origin)
+    notes: Notes = field(default_factory=Notes)
     """What was noticed while reading, such as a cell that held #DIV/0!."""
 
     @property

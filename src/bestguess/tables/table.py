@@ -22,7 +22,7 @@ class Table:
     """The rows of a file, or one batch of them. Pass it as `data=`."""
 
     frame: pl.DataFrame
-    origin: Origin = Origin()
+    origin: Origin = field(default_factory=Origin)
     dialect: Dialect = Dialect()
     parsed: dict[str, Parsed] = field(default_factory=dict, repr=False)
     """The columns that have been read as numbers so far."""
