@@ -64,7 +64,7 @@ class Column:
             mask = mask[:, None]
         mask, values = np.broadcast_arrays(mask, self.values)
         at = np.unravel_index(mask.argmax(), mask.shape)
-        title = self.titles[at[1] if len(at) == 2 and len(self.titles) > 1 else 0]
+        title = self.titles[int(at[1]) if len(at) == 2 and len(self.titles) > 1 else 0]
         others = np.count_nonzero(mask) - 1
         if others:
             advice += f" The same goes for {others:,} more."

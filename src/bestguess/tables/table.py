@@ -1,5 +1,6 @@
 """A file that has been read: its cells as typed, and how to find numbers in them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -13,8 +14,11 @@ from bestguess.tables.column import Origin, column_title
 class Dialect:
     """How a file writes its cells."""
 
-    separator: str = ","
+    separator: str | None = ","
+    """None where cells have types of their own, as in Parquet or a workbook."""
     decimal: str = "."
+    byte_order_mark: bool = False
+    """Whether a copy in UTF-8 needs the mark to open rightly where the file came from."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,17 +28,12 @@ class Table:
     frame: pl.DataFrame
     origin: Origin = field(default_factory=Origin)
     dialect: Dialect = Dialect()
+    key_names: Sequence[str] = ()
     parsed: dict[str, Parsed] = field(default_factory=dict, repr=False)
     """The columns that have been read as numbers so far."""
 
     def find(self, name: str) -> str:
-        """The file's own spelling of a column's name."""
-        if name in self.frame.columns:
-            return name
-        alike = [known for known in self.frame.columns if folded(known) == folded(name)]
-        if len(alike) != 1:
-            raise unknown_name("column", name, self.frame.columns)
-        return alike[0]
+        return find_column(name, self.frame.columns)
 
     def numbers(self, name: str) -> Parsed:
         if name not in self.parsed:
@@ -49,6 +48,16 @@ class Table:
         """A column as keys: a space typed after `A` does not make another group."""
         cells = self.frame[name]
         return cells.str.strip_chars().replace("", None) if cells.dtype == pl.String else cells
+
+
+def find_column(name: str, columns: Sequence[str]) -> str:
+    """A file's own spelling of a column's name."""
+    if name in columns:
+        return name
+    alike = [known for known in columns if folded(known) == folded(name)]
+    if len(alike) != 1:
+        raise unknown_name("column", name, alike or columns)
+    return alike[0]
 
 
 def folded(name: str) -> str:

@@ -145,17 +145,13 @@ def short_table(table: Any, *, max_rows: int = 20, size: int | None = None) -> S
     head = {name: list(cells[:max_rows]) for name, cells in whole.items()}
     total = size or max(map(len, whole.values()), default=0)
     rows = max(map(len, head.values()), default=0)
-    # An added column takes a suffix where the input has its name.
-    ours = {name: f"{name}_guess" if f"{name}_guess" in head else name for name in _ESTIMATES}
-    ends = zip(*(head.get(ours[end], [None] * rows) for end in ("lower", "upper")), strict=True)
-    widths = [b - a if _is_finite(a) and _is_finite(b) else None for a, b in ends]
-    decimals = _shared_decimals(head.get(ours["best_guess"], []), widths)
+    ours, widths, decimals = _estimate_names(head), _widths(head), estimate_decimals(head)
     columns, past_input = {}, False
     for name, cells in head.items():
         is_estimate = name in ours.values()
         past_input |= is_estimate
-        if is_estimate and decimals is not None:
-            texts = [f"{x:z.{decimals}f}" if _is_finite(x) else _cell(x, None) for x in cells]
+        if name in decimals:
+            texts = [f"{x:z.{decimals[name]}f}" if _is_finite(x) else _cell(x, None) for x in cells]
         elif past_input and not is_estimate:
             texts = [_cell(cell, None) for cell in cells]
         else:
@@ -170,15 +166,32 @@ def short_table(table: Any, *, max_rows: int = 20, size: int | None = None) -> S
     )
 
 
-def _shared_decimals(guesses: Sequence[Any], widths: Sequence[float | None]) -> int | None:
-    """Decimals that suit every row, so that points line up; None if the rows differ too much."""
-    real_widths = [width for width in widths if width]
-    sizes = [abs(guess) for guess in guesses if _is_finite(guess) and guess]
-    if len(guesses) < 2 or not real_widths or not sizes:
-        return None
-    typical = max(sorted(sizes)[len(sizes) // 2], min(real_widths) / 100)
-    decimals = max(0, 2 - _magnitude(min(*real_widths, typical)))
-    return decimals if decimals <= 7 and decimals + _magnitude(max(sizes)) < 9 else None
+def estimate_decimals(table: Mapping[str, Sequence[Any]]) -> dict[str, int]:
+    """Decimals for the columns of estimates that suit every row, so that the points line up.
+
+    There are none for a single row, or for rows that differ too much in size.
+    """
+    ours = _estimate_names(table)
+    guesses = table.get(ours["best_guess"], [])
+    widths = [width for width in _widths(table) if width]
+    sizes = sorted(abs(guess) for guess in guesses if _is_finite(guess) and guess)
+    if len(guesses) < 2 or not widths or not sizes:
+        return {}
+    typical = max(sizes[len(sizes) // 2], min(widths) / 100)
+    decimals = max(0, 2 - _magnitude(min(*widths, typical)))
+    fits = decimals <= 7 and decimals + _magnitude(sizes[-1]) < 9
+    return dict.fromkeys(ours.values(), decimals) if fits else {}
+
+
+def _estimate_names(table: Mapping[str, Any]) -> dict[str, str]:
+    # An added column takes a suffix where the input has its name.
+    return {name: f"{name}_guess" if f"{name}_guess" in table else name for name in _ESTIMATES}
+
+
+def _widths(table: Mapping[str, Sequence[Any]]) -> list[float | None]:
+    ours, rows = _estimate_names(table), max(map(len, table.values()), default=0)
+    ends = zip(*(table.get(ours[end], [None] * rows) for end in ("lower", "upper")), strict=True)
+    return [abs(b - a) if _is_finite(a) and _is_finite(b) else None for a, b in ends]
 
 
 def _cell(cell: Any, width: float | None) -> str:
