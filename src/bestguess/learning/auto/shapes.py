@@ -1,0 +1,117 @@
+"""The shapes that a population may have, and what is believed of each before the rows are seen.
+
+Lengths are in units of the values' own SD, from their median. The figures are rounded from
+those that gave the least regret over simulated populations while intervals still covered.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, eq=False)
+class Unknown:
+    """A parameter with a normal hyperprior. Bumps that hold the same one share its value."""
+
+    mean: float
+    sd: float
+
+
+@dataclass(frozen=True)
+class Bump:
+    """One cluster of true values: normal, unless `skew` or `log_tail` bends it.
+
+    Its quantile at normal score z is a shifted and scaled sinh(tail · asinh(curb · z)/curb + skew),
+    with the median at `offset` and the quantiles at z = ±1 two widths apart. A `curb` of 1 gives
+    the sinh-arcsinh family, and one near 0 Johnson's S_U, whose tails are lognormal.
+    The width of a `spike` is in units of the typical error.
+    """
+
+    log_width: Unknown
+    offset: Unknown | float = 0.0
+    log_share: Unknown | float = 0.0
+    skew: Unknown | float = 0.0
+    log_tail: Unknown | float = 0.0
+    curb: float = 1.0
+    spike: bool = False
+
+    @property
+    def features(self) -> tuple[Unknown | float, ...]:
+        return self.offset, self.log_width, self.log_share, self.skew, self.log_tail
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Bumps about one unknown centre, with the shape's prior odds.
+
+    A lopsided shape stands for its mirror image too, which has `mirrored_odds` if they differ.
+    """
+
+    odds: float
+    bumps: tuple[Bump, ...]
+    mirrored_odds: float | None = None
+
+    @property
+    def lopsided(self) -> bool:
+        return any(bump.offset != 0 or bump.skew != 0 for bump in self.bumps)
+
+
+CENTRE = Unknown(0, 1.5)
+JOHNSON = 0.05
+
+
+def usual_shapes(lean: int) -> list[Shape]:
+    """`lean` is the side, if any, to which the conjugate prior is skewed on the working scale."""
+    shapes = [*_single_shapes(), *_shapes_with_a_core(), *_clustered_shapes()]
+    if not lean:
+        return shapes
+    conjugate = Bump(Unknown(-0.4, 0.75), skew=Unknown(0.65, 0.3), log_tail=0.1)
+    return [*shapes, Shape(3.0 * (lean > 0), (conjugate,), mirrored_odds=3.0 * (lean < 0))]
+
+
+def _single_shapes() -> list[Shape]:
+    normal = Bump(Unknown(-0.55, 0.8))
+    narrow = Bump(Unknown(-1.7, 0.8))
+    heavy = Bump(Unknown(-0.8, 0.8), log_tail=Unknown(-0.4, 0.4), curb=JOHNSON)
+    flat = Bump(Unknown(-0.2, 0.6), log_tail=Unknown(-1.5, 0.4), curb=2)
+    skewed = Bump(Unknown(-0.5, 0.6), skew=Unknown(1.6, 0.8), log_tail=Unknown(0.2, 0.3))
+    long = Bump(
+        Unknown(-0.8, 0.7), skew=Unknown(0.6, 0.7), log_tail=Unknown(-0.4, 0.4), curb=JOHNSON
+    )
+    odds = [(2, normal), (0.4, narrow), (0.7, heavy), (0.5, flat), (0.8, skewed), (0.25, long)]
+    return [Shape(weight, (bump,)) for weight, bump in odds]
+
+
+def _shapes_with_a_core() -> list[Shape]:
+    """Most units are alike, and the rest lie all around them or to one side."""
+    spike = Bump(Unknown(-2, 0.7), spike=True)
+    blunt = Bump(Unknown(-1.4, 0.7), spike=True)
+    core = Bump(Unknown(-1, 0.8))
+    slab = Bump(Unknown(0.6, 0.7), log_share=Unknown(-1.6, 1.2))
+    heavy_slab = Bump(
+        Unknown(0.2, 0.7), log_share=Unknown(-0.8, 1.3), log_tail=Unknown(-0.45, 0.4), curb=JOHNSON
+    )
+    side_slab = Bump(Unknown(-0.4, 0.7), Unknown(1.9, 1), Unknown(-1.6, 1.2), Unknown(0.5, 0.6))
+    strays = Bump(Unknown(0.9, 0.7), log_share=Unknown(-2.3, 1.2))
+    outliers = Bump(Unknown(-1, 0.8), Unknown(3, 1.4), Unknown(-2.8, 1.1))
+    return [
+        Shape(1.2, (spike, slab)),
+        Shape(0.4, (blunt, heavy_slab)),
+        Shape(0.4, (blunt, side_slab)),
+        Shape(0.4, (core, strays)),
+        Shape(0.3, (core, outliers)),
+    ]
+
+
+def _clustered_shapes() -> list[Shape]:
+    width = Unknown(-1.8, 0.7)
+    two = Bump(width, Unknown(-0.6, 0.5)), Bump(width, Unknown(1.3, 0.5), Unknown(-0.4, 0.7))
+    unlike = (
+        Bump(Unknown(-1.2, 0.8), Unknown(-0.5, 0.6)),
+        Bump(Unknown(-0.8, 0.8), Unknown(0.9, 0.6), Unknown(-0.2, 1.2)),
+    )
+    width = Unknown(-2.1, 0.8)
+    three = (
+        Bump(width),
+        Bump(width, Unknown(-1.1, 0.6), Unknown(-0.3, 1)),
+        Bump(width, Unknown(1.4, 0.6), Unknown(-0.7, 1)),
+    )
+    return [Shape(0.9, two), Shape(0.2, unlike), Shape(0.5, three)]
