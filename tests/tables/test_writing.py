@@ -147,7 +147,7 @@ for path in sys.argv[1:]:
 """
 KILLED = """
 import os, signal, sys
-from bestguess.tables.atomic import replacing
+from bestguess.atomic import replacing
 with replacing(sys.argv[1]) as temporary:
     temporary.write_text("half")
     os.kill(os.getpid(), signal.SIGKILL)

@@ -46,6 +46,10 @@ class Arguments:
         """The number of rows; 1 while all arguments are numbers."""
         return 1 if self._rows is None else self._rows[0]
 
+    @property
+    def has_table(self) -> bool:
+        return self._frame is not None
+
     @cached_property
     def groups(self) -> Groups | None:
         return None if self._by is None else group_rows(self._by)
@@ -60,6 +64,13 @@ class Arguments:
         if column.values.ndim == 2 or (column.values.ndim and not free_length):
             self._count_rows(len(column.values), name, argument)
         self._replicated |= column.values.ndim == 2
+        return column
+
+    def one_column(self, argument: Any, name: str) -> Column:
+        """As `column`, where replicates would make no sense."""
+        column = self.column(argument, name)
+        if column.values.ndim == 2:
+            raise InputError(f"`{name}` has several columns. Give one number for each row.")
         return column
 
     def keys(self, argument: Any, name: str) -> Groups:

@@ -40,7 +40,7 @@ def standard_errors(
     given = [form for form in forms if any(part is not None for part in form)]
     if len(given) != 1 or any(part is None for part in given[0]):
         raise InputError(f"Give the errors of the values in exactly one way: {_FORMS}.")
-    value = _on_scale(_per_row(inputs, values, "values"), ratio)
+    value = _on_scale(inputs.one_column(values, "values"), ratio)
     freedom = None
     if df is not None:
         freedom = _not_negative(inputs, df, "df", "Degrees of freedom").values
@@ -48,9 +48,9 @@ def standard_errors(
         if se is not None:
             error = _not_negative(inputs, se, "se", "A standard error").values
         elif p_value is not None:
-            error = _from_p_value(inputs, value, _per_row(inputs, p_value, "p_value"), freedom)
+            error = _from_p_value(inputs, value, inputs.one_column(p_value, "p_value"), freedom)
         elif lower is not None:
-            ends = _per_row(inputs, lower, "lower"), _per_row(inputs, upper, "upper")
+            ends = inputs.one_column(lower, "lower"), inputs.one_column(upper, "upper")
             error = _width(value, *ends, ratio) / (2 * _quantile(np.asarray(1 - level), freedom))
         elif ratio:
             raise InputError("An SD does not give the error of a ratio. Give `se` of its log.")
@@ -65,18 +65,8 @@ def standard_errors(
     return value, error, freedom
 
 
-def _per_row(inputs: Arguments, argument: Any, name: str) -> Column:
-    column = inputs.column(argument, name)
-    if column.values.ndim == 2:
-        raise InputError(
-            f"`{name}` has several columns. Replicates give their own errors, so give either "
-            "replicates alone, or one value and one error for each row."
-        )
-    return column
-
-
 def _not_negative(inputs: Arguments, argument: Any, name: str, what: str) -> Column:
-    column = _per_row(inputs, argument, name)
+    column = inputs.one_column(argument, name)
     column.refuse(column.values < 0, f"{what} cannot be negative. Correct it or leave it empty.")
     return column
 

@@ -13,7 +13,7 @@ import polars as pl
 
 from bestguess.errors import InputError
 from bestguess.tables import conversion
-from bestguess.tables.atomic import replacing
+from bestguess.atomic import replacing
 from bestguess.tables.table import Dialect, Table
 
 _FORMATS = {
