@@ -1,17 +1,22 @@
 """Array types, and the base of every value that holds one entry per row."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+from bestguess.numerics.caching import cached_property
 
 Array: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
 Indices: TypeAlias = NDArray[np.intp]
 Numbers: TypeAlias = Array | float
 Rows: TypeAlias = Indices | Mask | slice
+
+# Decorates the entrances to code in which infinities and NaN are answers, not accidents.
+quiet = np.errstate(all="ignore")
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,25 +27,43 @@ class Batch:
     """
 
     @cached_property
-    def shape(self) -> tuple[int, ...]:
-        values = (getattr(self, field.name) for field in fields(self))
-        shapes = (value.shape for value in values if isinstance(value, np.ndarray | Batch))
-        return np.broadcast_shapes((1,), *shapes)
-
-    @property
     def size(self) -> int:
         """The number of rows."""
-        return self.shape[-1]
+        return row_count(*(value for _, value in self._fields()))
 
     def take(self, rows: Rows) -> Self:
         """The same record for some of the rows."""
-        return replace(self, **{f.name: take(getattr(self, f.name), rows) for f in fields(self)})
+        return replace(self, **{name: take(value, rows) for name, value in self._fields()})
+
+    def with_arrays(self, change: Callable[[Array], Array]) -> Self:
+        """The same record with `change` applied to each of its own arrays."""
+        arrays = {name: value for name, value in self._fields() if isinstance(value, np.ndarray)}
+        return replace(self, **{name: change(value) for name, value in arrays.items()})  # type: ignore[arg-type,unused-ignore]
+
+    def _fields(self) -> list[tuple[str, Any]]:
+        return [(field.name, getattr(self, field.name)) for field in fields(self)]
+
+
+def row_count(*values: Any) -> int:
+    """The number of rows of arrays and batches that broadcast together."""
+    for value in values:
+        if isinstance(value, Batch):
+            size = value.size
+        elif isinstance(value, tuple):
+            size = row_count(*value)
+        else:
+            size = value.shape[-1] if isinstance(value, np.ndarray) and value.ndim else 1
+        if size != 1:
+            return size
+    return 1
 
 
 def take(value: Any, rows: Rows) -> Any:
     """Some rows of an array or a batch; whatever all rows share is returned as it is."""
     if isinstance(value, Batch):
-        return value.take(rows)
+        return value.take(rows) if value.size != 1 else value
+    if isinstance(value, tuple):
+        return tuple(take(item, rows) for item in value)
     if isinstance(value, np.ndarray) and value.ndim and value.shape[-1] != 1:
         return value[..., rows]
     return value
@@ -48,3 +71,25 @@ def take(value: Any, rows: Rows) -> Any:
 
 def floats(value: Any) -> Array:
     return np.asarray(value, dtype=np.float64)
+
+
+def per_row(value: Numbers, size: int) -> Array:
+    """A read-only view with `size` entries on the last axis."""
+    return np.broadcast_to(value, (*np.shape(value)[:-1], size))
+
+
+def shared(values: Array) -> Array:
+    """One entry in place of many equal ones, so that what depends on it is computed once."""
+    values = np.atleast_1d(values)
+    equal = values.size > 1 and values[0] == values[-1] and (values == values[0]).all()
+    return values[:1] if equal else values
+
+
+def stack(*values: Numbers) -> Array:
+    """Broadcast the values together and stack them on a new first axis."""
+    return np.stack(np.broadcast_arrays(*(np.atleast_1d(value) for value in values)))
+
+
+def pick(values: Array, index: Indices) -> Array:
+    """From (choices, rows), each row's entry at `index`, which is (..., rows)."""
+    return values[index, np.arange(values.shape[-1])]

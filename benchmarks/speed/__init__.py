@@ -1,0 +1,1 @@
+"""Each module gives `rows()`: its comparisons, timed in this run."""

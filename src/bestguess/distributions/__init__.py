@@ -1,0 +1,1 @@
+"""Probability distributions, each holding one member per row."""

@@ -1,0 +1,64 @@
+"""A continuous SciPy distribution, made to look like one of ours."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from bestguess.distributions.base import SCORES, Distribution
+from bestguess.distributions.coordinates import Asinh, Coordinate, opening
+from bestguess.numerics.arrays import Array, Numbers, floats
+from bestguess.numerics.caching import cached_property
+
+
+@dataclass(frozen=True, eq=False)
+class Foreign(Distribution):
+    """`frozen` is of SciPy's classic kind (`stats.gamma(2)`) or its newer (`stats.Normal()`)."""
+
+    frozen: Any
+
+    def _call(self, classic: str, newer: str, x: Numbers) -> Array:
+        return floats(getattr(self.frozen, classic if hasattr(self.frozen, classic) else newer)(x))
+
+    @cached_property
+    def coordinate(self) -> Coordinate:
+        low, middle, high = self.ppf(np.array([0.16, 0.5, 0.84]))
+        return opening(*map(float, self.support()), Asinh(middle, (high - low) / 2))
+
+    @property
+    def unimodal(self) -> bool:
+        return False
+
+    def support(self) -> tuple[Numbers, Numbers]:
+        lower, upper = self.frozen.support()
+        return float(lower), float(upper)
+
+    def rough(self) -> tuple[Numbers, Numbers]:
+        low, high = self.coordinate.forward(self.ppf(np.array([0.16, 0.84])))
+        return (low + high) / 2, (high - low) / 2
+
+    def logpdf(self, x: Numbers) -> Array:
+        return floats(self.frozen.logpdf(x))
+
+    def cdf(self, x: Numbers) -> Array:
+        return floats(self.frozen.cdf(x))
+
+    def sf(self, x: Numbers) -> Array:
+        return self._call("sf", "ccdf", x)
+
+    def quantile(self, tail: Numbers, *, upper: bool) -> Array:
+        return self._call("isf", "iccdf", tail) if upper else self._call("ppf", "icdf", tail)
+
+    @cached_property
+    def _edges(self) -> Array:
+        tails = special.ndtr(-np.abs(SCORES))
+        edges = self.coordinate.forward(np.where(SCORES < 0, self.ppf(tails), self.isf(tails)))
+        # Far quantiles round to the end of the support, or are not computed at all.
+        lower, upper = self.support()
+        inner = self.coordinate.forward(np.nextafter([lower, upper], [upper, lower]))
+        edges = np.where(np.isnan(edges), np.copysign(np.inf, SCORES), edges)
+        return np.sort(np.clip(edges, *np.clip(inner, -300, 300)), axis=0)
+
+    def edges(self) -> Array:
+        return self._edges

@@ -1,0 +1,165 @@
+"""The part of each row's truth that its covariates and its error explain."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import msgspec
+import numpy as np
+
+from bestguess.learning.design import design, lay_out
+from bestguess.learning.fit import Family
+from bestguess.learning.observed import Observed
+from bestguess.learning.passes import Passes
+from bestguess.models.likelihood import Likelihood
+from bestguess.models.measurements.normal import NormalMeasurement
+from bestguess.models.measurements.variance import VarianceMeasurement
+from bestguess.numerics.arrays import Array, Numbers, floats, quiet
+from bestguess.numerics.blocks import BLOCK, map_blocks, slices
+from bestguess.priors.conditional import Term, Trending
+from bestguess.priors.families import Flat
+
+# Below this share of a row's variance, the uncertainty of its fitted centre is ignored.
+_NEGLIGIBLE = 0.005
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """The covariance of the coefficients, given the intercept, and what rows were weighted by."""
+
+    covariance: Array
+    between: float
+    typical_weight: float
+
+
+@dataclass(frozen=True)
+class Trend:
+    """`shape` holds the coefficients; its residual prior plays no part here."""
+
+    shape: Trending = field(default_factory=lambda: Trending(Flat()))
+    uncertainty: Uncertainty | None = None
+
+    @property
+    def coefficients(self) -> Array:
+        return floats(
+            [self.shape.intercept, *(c for t in self.shape.terms for c in t.coefficients)]
+        )
+
+    @property
+    def freedom(self) -> int:
+        """The number of free coefficients, the intercept aside."""
+        return sum(term.width - bool(term.levels) for term in self.shape.terms)
+
+    def place(self, rows: Observed) -> tuple[Array, Numbers]:
+        """The shift and the stretch of each row's prior."""
+        shape, coefficients = self.shape, self.coefficients
+        shift = np.full(1, shape.intercept)
+        if shape.terms:
+            shift = map_blocks(
+                lambda block: coefficients @ design(shape.terms, rows.take(block)),
+                rows.size,
+                coefficients.size // 4 + 1,
+            )
+        if not (shape.se_slope or shape.se_power):
+            return shift, 1.0
+        ratio = np.clip(rows.data.working()[1] / shape.typical_se, *shape.se_range)
+        return shift + shape.se_slope * np.log(ratio), ratio**shape.se_power
+
+    def left_out(self, rows: Observed) -> tuple[Array, Array]:
+        """For fitted rows: how each centre moves when its own row is left out, and its SD."""
+        if (known := self.uncertainty) is None:
+            return np.zeros(1), np.zeros(1)
+
+        def of_block(block: slice) -> Array:
+            part = rows.take(block)
+            columns = design(self.shape.terms, part)
+            centre = self.coefficients @ columns
+            variance = np.maximum((columns * (known.covariance @ columns)).sum(axis=0), 0.0)
+            response, noise = part.data.linearised(centre)
+            usable = part.data.usable() & (part.weight > 0)
+            pull = np.minimum(np.where(usable, variance / (noise + known.between), 0.0), 0.9999)
+            blur = np.sqrt(variance / (1 - pull))
+            move = np.clip(
+                np.where(usable, (centre - response) * pull / (1 - pull), 0), -3 * blur, 3 * blur
+            )
+            return np.stack([move, blur]) * (variance * known.typical_weight > _NEGLIGIBLE)
+
+        move, blur = map_blocks(of_block, rows.size, self.coefficients.size // 4 + 1)
+        return move, blur
+
+
+@quiet
+def fit_trend(passes: Passes, family: Family, example: Likelihood, count: float) -> Trend | None:
+    """Regress the truth on the covariates, by scoring steps with a normal spread about the line.
+
+    For means that is maximum likelihood, and for counts quasi-likelihood.
+    """
+    terms = lay_out(passes, spline=isinstance(example, VarianceMeasurement) and count >= 30)
+    if not terms:
+        return None
+    sums = partial(_sums, terms=terms, plain=family.trend == "least-squares")
+    width = 1 + sum(term.width for term in terms)
+
+    def average(of_values: Callable[[Array], Array]) -> float:
+        return (
+            passes.sum(lambda part: (part.weights * of_values(part.data.working()[0])).sum())
+            / count
+        )
+
+    origin = average(lambda values: values)
+    spread = average(lambda values: (values - origin) ** 2)
+    if spread == 0:
+        return None
+    linear = isinstance(example, NormalMeasurement | VarianceMeasurement)
+    # A weak prior on the coefficients settles those that the rows do not.
+    looseness = 9.0 if family.trend == "uncertain" else 1e10 if linear else 1e4
+    ridge = np.diag([0.0] + [1 / (looseness * (spread if linear else 1.0))] * (width - 1))
+    slopes, between = np.zeros(width), spread
+    for _ in range(100):
+        coefficients = slopes + origin * np.eye(width)[0]
+        total = passes.sum(partial(sums, coefficients=coefficients, between=between))
+        information, score = total[:width, :width] + ridge, total[:width, width] - ridge @ slopes
+        step = np.linalg.lstsq(information, score, rcond=1e-13)[0]
+        distance = np.sqrt(max(step @ score, 0.0))
+        if not linear:
+            step /= max(1.0, np.abs(step).max() / 2)
+        slopes = slopes + step
+        if family.trend == "least-squares":
+            break
+        excess, precision = total[width, :2]
+        before, between = between, max(between + excess / precision, between / 16)
+        if max(distance, abs(between - before) * np.sqrt(precision)) < 1e-5:
+            break
+    covariance = np.linalg.pinv(information, rcond=1e-13, hermitian=True)
+    covariance[0, 0] -= 1 / information[0, 0]
+    ends = np.cumsum([1, *(term.width for term in terms)])
+    fitted = [
+        msgspec.structs.replace(term, coefficients=slopes[start:stop].tolist())
+        for term, start, stop in zip(terms, ends, ends[1:], strict=False)
+    ]
+    trend = Trend(Trending(Flat(), fitted, float(origin + slopes[0])))
+    if family.trend != "uncertain":
+        return trend
+    return replace(trend, uncertainty=Uncertainty(covariance, between, information[0, 0] / count))
+
+
+def _sums(
+    part: Observed, terms: Sequence[Term], coefficients: Array, between: float, plain: bool
+) -> Array:
+    """X'WX and X'Wr side by side, and under them the score and information of `between`."""
+    width = coefficients.size
+    total = np.zeros((width + 1, width + 1))
+    for block in slices(part.size, max(BLOCK * 2 // width, 256)):
+        rows = part.take(block)
+        columns = design(terms, rows)
+        centre = coefficients @ columns
+        response, noise = rows.data.linearised(centre)
+        residual = response - centre
+        precision = np.ones(1) if plain else 1 / (noise + between)
+        weighted = columns * (rows.weight * precision)
+        total[:width, :width] += weighted @ columns.T
+        total[:width, width] += weighted @ residual
+        if not plain:
+            squared = rows.weights * precision**2
+            total[width, :2] += squared @ (residual**2 - noise - between), squared.sum()
+    return total

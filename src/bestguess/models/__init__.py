@@ -1,0 +1,1 @@
+"""What data say about a quantity: likelihoods, posteriors and discrepancies."""

@@ -1,0 +1,110 @@
+"""The intrinsic discrepancy of one observation, for the models with one parameter.
+
+Each has a `slope`, its derivative in the log (for a proportion, the logit) of the guess. The
+intrinsic estimate is the root of the expected slope: minimising would lose half the digits.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from bestguess.distributions.base import QUADRATURE, Distribution
+from bestguess.distributions.gamma import Gamma
+from bestguess.distributions.point import Point
+from bestguess.numerics.arrays import Array, Numbers, floats
+from bestguess.numerics.distinct import once_each
+from bestguess.numerics.roots import find_root
+
+
+@dataclass(frozen=True)
+class Divergence:
+    value: Callable[[Array, Array], Array]
+    slope: Callable[[Array, Array], Array]
+    kinks: Callable[[Array], list[Array]] = lambda guess: [guess]
+    """The true values at which the smaller divergence changes sides."""
+
+    def expected(self, posterior: Distribution, value: Numbers) -> Array:
+        def ask(block: Distribution, guess: Array) -> Array:
+            return block.expect(lambda truth: self.value(guess, truth), self.kinks(guess))
+
+        return posterior.solve(ask, np.atleast_1d(value), cost=QUADRATURE, smooth="log")
+
+    def least(self, posterior: Distribution) -> Array:
+        """The guess with the least expected discrepancy."""
+        return posterior.solve(self._least, cost=QUADRATURE, smooth="log")
+
+    def _least(self, block: Distribution) -> Array:
+        if isinstance(block, Point):
+            return block.value
+        if self is SCALE and isinstance(block, Gamma):
+            return block.scale * best_pivot(block.shape) ** block.power
+        return self.search(block)
+
+    def search(self, block: Distribution) -> Array:
+        """As `least` for one block, with no shortcut."""
+        back = block.coordinate.back
+        centre, width = block.rough()
+
+        def slope(u: Array) -> Array:
+            guess = np.clip(back(u), *block.support())
+            return block.expect(lambda truth: self.slope(guess, truth), self.kinks(guess))
+
+        root = find_root(slope, centre, width, tolerance=1e-11)
+        return np.where(width == 0, back(centre), np.clip(back(root), *block.support()))
+
+
+def _scale(guess: Array, truth: Array) -> Array:
+    distance = np.abs(np.log(guess / truth))
+    return distance + np.expm1(-distance)
+
+
+def _scale_slope(guess: Array, truth: Array) -> Array:
+    return (guess - truth) / np.maximum(guess, truth)
+
+
+def _poisson(guess: Array, truth: Array) -> Array:
+    return special.kl_div(np.minimum(guess, truth), np.maximum(guess, truth))
+
+
+def _poisson_slope(guess: Array, truth: Array) -> Array:
+    return np.where(truth < guess, guess - truth, special.rel_entr(guess, truth))
+
+
+def bernoulli_kl(p: Array, q: Array) -> Array:
+    """KL(p || q) for one trial, keeping its digits when the two are close."""
+    return special.xlog1py(p, (p - q) / q) + special.xlog1py(1 - p, (q - p) / (1 - q))
+
+
+def _binomial(guess: Array, truth: Array) -> Array:
+    # The divergence from the more extreme of the two is the smaller.
+    extreme = truth * (1 - truth) < guess * (1 - guess)
+    divergence = bernoulli_kl(np.where(extreme, truth, guess), np.where(extreme, guess, truth))
+    return np.where(guess == truth, 0.0, divergence)
+
+
+def _binomial_slope(guess: Array, truth: Array) -> Array:
+    spread = guess * (1 - guess)
+    outwards = np.where(spread > 0, spread * (special.logit(guess) - special.logit(truth)), 0.0)
+    return np.where(truth * (1 - truth) <= spread, guess - truth, outwards)
+
+
+SCALE = Divergence(_scale, _scale_slope)
+"""For the rate of an exponential reading. For the variance of a normal one it is half this."""
+POISSON = Divergence(_poisson, _poisson_slope)
+"""For a rate, per unit of exposure."""
+BINOMIAL = Divergence(_binomial, _binomial_slope, lambda guess: [guess, 1 - guess])
+
+
+def best_pivot(shape: Numbers) -> Array:
+    """The c that minimises E SCALE(c, Y) for Y gamma of this shape; about shape − 1/2.
+
+    It gives every intrinsic estimate of a scale: a variance with sum of squares S is S/(2c).
+    """
+
+    def solve(shapes: Array) -> Array:
+        flat = Gamma(shapes.ravel())
+        return flat.solve(SCALE.search, cost=QUADRATURE).reshape(shapes.shape)
+
+    return once_each(solve, floats(shape))

@@ -1,0 +1,1 @@
+"""The likelihoods behind `shrink`, one to a file."""

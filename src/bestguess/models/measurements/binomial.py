@@ -1,0 +1,112 @@
+"""Successes out of trials: successes ~ Binomial(trials, truth)."""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+from scipy import special
+
+from bestguess.distributions.base import Distribution
+from bestguess.distributions.beta import Beta
+from bestguess.distributions.coordinates import LOGIT
+from bestguess.distributions.flat import Flat
+from bestguess.distributions.mixture import Mixture, Part
+from bestguess.distributions.point import Point
+from bestguess.models.divergences import BINOMIAL
+from bestguess.models.likelihood import Likelihood, Piece
+from bestguess.models.quantity import Quantity
+from bestguess.numerics.arrays import Array, Numbers, floats, per_row
+from bestguess.numerics.special import log_rising
+
+
+@dataclass(frozen=True, eq=False)
+class BinomialMeasurement(Likelihood):
+    successes: Array
+    trials: Array
+    shift: Array = field(default_factory=lambda: np.zeros(1))
+    """Moves the row's prior along the logit. No change of the data could do that."""
+
+    quantity = Quantity("proportion", lower=0.0, upper=1.0, default_loss="squared")
+    scale = LOGIT
+    divergence = BINOMIAL
+
+    @property
+    def failures(self) -> Array:
+        return self.trials - self.successes
+
+    def raw(self) -> Array:
+        return self.successes / self.trials
+
+    def log_likelihood(self, truth: Numbers) -> Array:
+        # As a function of p, a binomial probability is a beta density over n + 1.
+        return Beta(self.successes + 1, self.failures + 1).logpdf(truth) - np.log1p(self.trials)
+
+    def alone(self) -> Distribution:
+        return Beta(self.successes + 0.5, self.failures + 0.5)
+
+    def information(self) -> Array:
+        return self.trials
+
+    def working(self) -> tuple[Array, Array]:
+        a, b = self.successes + 0.5, self.failures + 0.5
+        return np.log(a / b) - self.shift, np.sqrt(1 / a + 1 / b)
+
+    def extra(self) -> Array:
+        return self.shift
+
+    def from_working(self, value: Array, se: Array, extra: Array) -> Likelihood:
+        odds = np.exp(value + extra)
+        successes = np.maximum((1 + odds) / se**2 - 0.5, 0.0)
+        failures = np.maximum((1 + 1 / odds) / se**2 - 0.5, 0.0)
+        return BinomialMeasurement(successes, successes + failures, extra)
+
+    def linearised(self, centre: Numbers) -> tuple[Array, Array]:
+        expected, other = special.expit(floats(centre)), special.expit(-floats(centre))
+        spread = expected * other
+        return centre + (self.raw() - expected) / spread, 1 / (self.trials * spread)
+
+    def component(self, centre: Numbers, width: Numbers) -> Distribution:
+        return Beta(*((1 + np.exp(side * centre)) / np.square(width) for side in (1, -1)))
+
+    def outline(self, components: Distribution) -> tuple[Numbers, Numbers]:
+        assert isinstance(components, Beta)
+        return np.log(components.a / components.b), np.sqrt(1 / components.a + 1 / components.b)
+
+    def conjugate(self, components: Distribution) -> list[Piece] | None:
+        components = Beta(1.0, 1.0) if isinstance(components, Flat) else self._moved(components)
+        if not isinstance(components, Beta):
+            return super().conjugate(components)
+        a, b, successes, failures = components.a, components.b, self.successes, self.failures
+        ways = -np.log1p(self.trials) - special.betaln(successes + 1, failures + 1)
+        log_marginal = log_rising(a, successes) + log_rising(b, failures)
+        log_marginal += ways - log_rising(a + b, self.trials)
+        return [Piece(log_marginal, Beta(a + successes, b + failures))]
+
+    def _moved(self, components: Distribution) -> Distribution:
+        """The components with their means shifted and their concentrations kept."""
+        if not self.shift.any():
+            return components
+        if isinstance(components, Point):
+            return Point(LOGIT.back(LOGIT.forward(components.value) + self.shift))
+        assert isinstance(components, Beta)
+        centre, total = (
+            np.log(components.a / components.b) + self.shift,
+            components.a + components.b,
+        )
+        return Beta(total * special.expit(centre), total * special.expit(-centre))
+
+    def simulate(self, truth: Array, rng: np.random.Generator) -> Self:
+        successes = rng.binomial(np.rint(self.trials).astype(np.int64), truth)
+        return replace(self, successes=floats(successes))
+
+    def detrended(self, shift: Array, stretch: Numbers) -> Self:
+        return replace(self, shift=shift)
+
+    def retrended(self, posterior: Distribution, shift: Array, stretch: Numbers) -> Distribution:
+        return posterior
+
+    def uninformed(self, prior: Mixture) -> Distribution:
+        size = self.shift.size
+        return Mixture(
+            tuple(Part(per_row(p.weight, size), self._moved(p.components)) for p in prior.parts)
+        )

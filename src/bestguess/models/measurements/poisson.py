@@ -1,0 +1,75 @@
+"""A count of events in some exposure: count ~ Poisson(truth · exposure)."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy import special
+
+from bestguess.distributions.base import Distribution
+from bestguess.distributions.coordinates import LOG
+from bestguess.distributions.flat import Flat
+from bestguess.distributions.gamma import Gamma
+from bestguess.models.divergences import POISSON
+from bestguess.models.likelihood import Likelihood, Piece
+from bestguess.models.quantity import Quantity
+from bestguess.numerics.arrays import Array, Numbers, floats
+from bestguess.numerics.special import log_rising
+
+
+@dataclass(frozen=True, eq=False)
+class PoissonMeasurement(Likelihood):
+    count: Array
+    exposure: Array
+
+    quantity = Quantity("rate", lower=0.0, default_loss="squared")
+    scale = LOG
+    divergence = POISSON
+
+    def raw(self) -> Array:
+        return self.count / self.exposure
+
+    def log_likelihood(self, truth: Numbers) -> Array:
+        # As a function of its mean, a Poisson probability is a gamma density.
+        return Gamma(self.count + 1).logpdf(truth * self.exposure)
+
+    def alone(self) -> Distribution:
+        return Gamma(self.count + 0.5, 1 / self.exposure)
+
+    def information(self) -> Array:
+        return self.exposure
+
+    def working(self) -> tuple[Array, Array]:
+        return np.log((self.count + 0.5) / self.exposure), (self.count + 0.5) ** -0.5
+
+    def from_working(self, value: Array, se: Array, extra: Array) -> Likelihood:
+        padded = np.maximum(se**-2, 0.5)
+        return PoissonMeasurement(padded - 0.5, padded * np.exp(-value))
+
+    def linearised(self, centre: Numbers) -> tuple[Array, Array]:
+        expected = self.exposure * np.exp(centre)
+        return centre + self.count / expected - 1, 1 / expected
+
+    def component(self, centre: Numbers, width: Numbers) -> Distribution:
+        return Gamma(1 / np.square(width), np.square(width) * np.exp(centre))
+
+    def outline(self, components: Distribution) -> tuple[Numbers, Numbers]:
+        assert isinstance(components, Gamma)
+        return np.log(components.mean()), components.shape**-0.5
+
+    def conjugate(self, components: Distribution) -> list[Piece] | None:
+        count, exposure = self.count, self.exposure
+        if isinstance(components, Flat):
+            return [Piece(0 * count - np.log(exposure), Gamma(count + 1, 1 / exposure))]
+        if isinstance(components, Gamma) and components.power == 1:
+            shape, odds = components.shape, components.scale * exposure
+            log_marginal = log_rising(shape, count) - special.gammaln(count + 1)
+            log_marginal = log_marginal + count * np.log(odds) - (shape + count) * np.log1p(odds)
+            return [Piece(log_marginal, Gamma(shape + count, components.scale / (1 + odds)))]
+        return super().conjugate(components)
+
+    def simulate(self, truth: Array, rng: np.random.Generator) -> Self:
+        return replace(self, count=floats(rng.poisson(np.minimum(truth * self.exposure, 1e18))))
+
+    def detrended(self, shift: Array, stretch: Numbers) -> Self:
+        return replace(self, exposure=self.exposure * np.exp(shift))

@@ -1,0 +1,86 @@
+"""A measurement whose standard error is estimated: (value − truth)/se is Student's t."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from bestguess.distributions.base import Distribution
+from bestguess.distributions.flat import Flat
+from bestguess.distributions.point import Point
+from bestguess.distributions.symmetric import Student
+from bestguess.models.likelihood import Likelihood, Piece
+from bestguess.models.measurements.normal import NormalMeasurement
+from bestguess.numerics.arrays import Array, quiet
+from bestguess.numerics.special import LOG_ROOT_TWO_PI, stirling_remainder
+
+# From here a Student likelihood is normal to every digit that matters.
+MOST_DF = 1e12
+# The log of the share of a row's likelihood that its normal terms may leave out.
+_NEGLECTED = 18.0
+_MOST_TERMS = 160
+
+
+@dataclass(frozen=True, eq=False)
+class StudentMeasurement(NormalMeasurement):
+    """It is a mixture of normal measurements, and so has all their conjugate priors."""
+
+    df: Array
+
+    def alone(self) -> Distribution:
+        return Student(self.value, self.se, self.df)
+
+    def extra(self) -> Array:
+        return 8 / (self.df + 2)
+
+    def from_working(self, value: Array, se: Array, extra: Array) -> Likelihood:
+        return StudentMeasurement(value, se, np.minimum(8 / extra - 2, MOST_DF))
+
+    def linearised(self, centre: Array | float) -> tuple[Array, Array]:
+        return self.value, self.se**2 * (1 + 2 / self.df)
+
+    def conjugate(self, components: Distribution) -> list[Piece] | None:
+        if isinstance(components, Point | Flat):
+            return super().conjugate(components)
+        log_weight, log_precision = self._terms(components)
+        se = self.se * np.exp(-log_precision / 2)
+        pieces = NormalMeasurement(self.value, se[:, None]).conjugate(components)
+        if pieces is None:
+            return None
+        shape = pieces[0].log_marginal.shape
+
+        def flat(values: Array) -> Array:
+            whole = np.broadcast_to(values, (*shape[:2], values.shape[-1] if values.ndim else 1))
+            return whole.reshape(shape[0] * shape[1], -1)
+
+        return [
+            Piece(flat(log_marginal + log_weight[:, None]), posterior.with_arrays(flat))
+            for log_marginal, posterior in pieces
+        ]
+
+    def log_marginal(self, components: Distribution) -> Array:
+        return Likelihood.log_marginal(self, components)
+
+    @quiet
+    def _terms(self, components: Distribution) -> tuple[Array, Array]:
+        """The trapezoid rule over the log precision, as (terms, rows) log weights and nodes."""
+        half = self.df / 2
+        # A distant prior is reached by a low precision, so the rule must go that far down.
+        centres = np.atleast_2d(components.mode())
+        distance = np.maximum(
+            *(np.abs(self.value - end) for end in (centres.min(0), centres.max(0)))
+        )
+        lowest = -np.log1p((distance / self.se) ** 2 / self.df)
+        reach = np.sqrt(2 * _NEGLECTED / half)
+        lowest = lowest - reach * 0.6 - _NEGLECTED / (half + 0.5) - reach * 0.4 * (half > 8)
+        highest = np.log1p(reach + _NEGLECTED / half)
+        wanted = (highest - lowest) * np.sqrt(half + 3.5)
+        count = int(min(np.nan_to_num(wanted).max(initial=2), _MOST_TERMS)) + 2
+        nodes = lowest + (highest - lowest) * np.linspace(0, 1, count)[:, None]
+        height = 0.5 * np.log(half) - LOG_ROOT_TWO_PI - stirling_remainder(half)
+        step = (highest - lowest) / (count - 1)
+        return half * (nodes - np.expm1(nodes)) + height + np.log(step), nodes
+
+    def simulate(self, truth: Array, rng: np.random.Generator) -> Self:
+        shape = np.broadcast_shapes(truth.shape, (self.size,))
+        return replace(self, value=truth + self.se * rng.standard_t(self.df, shape))

@@ -1,0 +1,87 @@
+"""A sample variance of normal readings: df · variance / truth is chi-squared."""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+from scipy import special
+
+from bestguess.distributions.base import Distribution
+from bestguess.distributions.coordinates import LOG
+from bestguess.distributions.flat import Flat
+from bestguess.distributions.gamma import Gamma
+from bestguess.models.divergences import SCALE
+from bestguess.models.likelihood import Likelihood, Piece
+from bestguess.models.quantity import Quantity
+from bestguess.numerics.arrays import Array, Numbers
+from bestguess.numerics.distinct import once_each
+from bestguess.numerics.special import log_rising
+
+
+@dataclass(frozen=True, eq=False)
+class VarianceMeasurement(Likelihood):
+    variance: Array
+    df: Array
+    fitted: Array = field(default_factory=lambda: np.zeros(1), kw_only=True)
+    """The readings beyond `df`: 1 where each row's own mean was estimated."""
+
+    quantity = Quantity("variance", lower=0.0)
+    scale = LOG
+    divergence = SCALE
+
+    def raw(self) -> Array:
+        return self.variance
+
+    def log_likelihood(self, truth: Numbers) -> Array:
+        half = self.df / 2
+        return np.where(truth > 0, Gamma(half, truth / half).logpdf(self.variance), -np.inf)
+
+    def alone(self) -> Distribution:
+        return Gamma(self.df / 2, self.df / 2 * self.variance, -1.0)
+
+    def information(self) -> Array:
+        return np.where(self.df > 0, self.observations() / 2, 0.0)
+
+    def observations(self) -> Numbers:
+        return self.df + self.fitted
+
+    def working(self) -> tuple[Array, Array]:
+        return np.log(self.variance), np.sqrt(2 / self.df)
+
+    def from_working(self, value: Array, se: Array, extra: Array) -> Likelihood:
+        return VarianceMeasurement(np.exp(value), 2 / se**2)
+
+    def linearised(self, centre: Numbers) -> tuple[Array, Array]:
+        bias, variance = once_each(
+            lambda half: np.stack([special.digamma(half) - np.log(half), special.zeta(2, half)]),
+            self.df / 2,
+        )
+        return np.log(self.variance) - bias, variance
+
+    def component(self, centre: Numbers, width: Numbers) -> Distribution:
+        shape = 1 / np.square(width)
+        return Gamma(shape, shape * np.exp(centre), -1.0)
+
+    def outline(self, components: Distribution) -> tuple[Numbers, Numbers]:
+        assert isinstance(components, Gamma)
+        return np.log(components.scale / components.shape), components.shape**-0.5
+
+    def conjugate(self, components: Distribution) -> list[Piece] | None:
+        half = self.df / 2
+        squares = half * self.variance
+        if isinstance(components, Flat):
+            shape = np.where((half > 1) & (squares > 0), half - 1, np.nan)
+            return [Piece(np.log(half / shape) + 0 * squares, Gamma(shape, squares, -1.0))]
+        if isinstance(components, Gamma) and components.power == -1:
+            shape, scale = components.shape, components.scale
+            constant = log_rising(shape, half) - half * np.log(scale / half) - special.gammaln(half)
+            log_marginal = constant - (shape + half) * np.log1p(squares / scale)
+            log_marginal += special.xlogy(half - 1, np.maximum(self.variance, 1e-300))
+            return [Piece(log_marginal, Gamma(shape + half, scale + squares, -1.0))]
+        return super().conjugate(components)
+
+    def simulate(self, truth: Array, rng: np.random.Generator) -> Self:
+        return replace(self, variance=rng.gamma(self.df / 2, 2 * truth / self.df))
+
+    def detrended(self, shift: Array, stretch: Numbers) -> Self:
+        return replace(self, variance=self.variance * np.exp(-shift))

@@ -1,0 +1,135 @@
+"""The posteriors of a whole table, computed only when and where they are asked for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from bestguess.distributions.base import Distribution, Question, Smooth
+from bestguess.distributions.composite import Composite, Repeated
+from bestguess.models.belief import Belief
+from bestguess.models.likelihood import Likelihood
+from bestguess.numerics import interpolation
+from bestguess.numerics.arrays import (
+    Array,
+    Indices,
+    Mask,
+    Numbers,
+    per_row,
+    quiet,
+    row_count,
+    shared,
+    take,
+)
+from bestguess.numerics.blocks import BLOCK, map_blocks
+from bestguess.numerics.caching import cached_property
+from bestguess.numerics.distinct import distinct
+
+Updater = Callable[[Likelihood], Distribution]
+
+_SAMPLE = 4096
+# The work per row, in mixture terms, above which interpolating between rows is quicker.
+_COSTLY = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Updated(Composite):
+    """`updater` gives the posterior of any rows, each from its own data alone."""
+
+    data: Likelihood
+    updater: Updater
+    smooth: bool = True
+    """Whether answers may be interpolated between rows."""
+
+    @cached_property
+    def terms(self) -> int:
+        if self.size <= 256:
+            return self._whole.terms
+        return self.updater(self.data.take(slice(0, None, self.size // 8))).terms
+
+    @cached_property
+    def _whole(self) -> Distribution:
+        return self.updater(self.data)
+
+    @quiet
+    def solve(
+        self, question: Question, *arguments: Numbers, cost: int = 1, smooth: Smooth = None
+    ) -> Array:
+        if self.size <= 256 or self.size * self.terms <= BLOCK // 4:
+            return self._whole.solve(question, *arguments, cost=cost)
+
+        def exact(data: Likelihood) -> Array:
+            return map_blocks(
+                lambda rows: question(self.updater(take(data, rows)), *take(arguments, rows)),
+                data.size,
+                max(cost * self.terms // 2, 1),
+            )
+
+        # One term with a formula is quick. With more, a quantile is a search.
+        work = cost * self.terms * (1 if self.terms == 1 or not arguments else 8)
+        if not (smooth and self.smooth) or row_count(arguments) > 1 or work < _COSTLY:
+            return exact(self.data)
+        return _interpolated(exact, self.data, logarithmic=smooth == "log")
+
+
+def _interpolated(
+    exact: Callable[[Likelihood], Array], data: Likelihood, *, logarithmic: bool
+) -> Array:
+    extra = shared(data.extra())
+    if extra.size > 1:
+        examples, kinds = distinct(extra)
+        if examples.size > 64:
+            return exact(data)
+        groups = [np.flatnonzero(kinds == kind) for kind in range(examples.size)]
+        parts = [_interpolated(exact, data.take(rows), logarithmic=logarithmic) for rows in groups]
+        answers = np.empty((*parts[0].shape[:-1], data.size))
+        for rows, part in zip(groups, parts, strict=True):
+            answers[..., rows] = part
+        return answers
+    value, se = data.working()
+    log_se = np.log(shared(se))
+    if not interpolation.worthwhile(data.size, second_varies=log_se.size > 1):
+        return exact(data)
+
+    def at_points(first: Array, second: Array) -> Array:
+        return exact(data.from_working(first, np.exp(shared(second)), extra))
+
+    def at_rows(rows: Indices) -> Array:
+        return exact(data.take(rows))
+
+    return interpolation.interpolate(
+        at_points, at_rows, per_row(value, data.size), log_se, logarithmic=logarithmic
+    )
+
+
+def posterior_of(data: Likelihood, updater: Updater) -> Distribution:
+    """The rows' posteriors. Where rows repeat, as counts do, each kind is solved once."""
+    if data.size > 256:
+        sample = data.take(slice(0, None, max(data.size // _SAMPLE, 1)))
+        if distinct(*sample.columns())[0].size < 0.95 * sample.size:
+            examples, kinds = distinct(*data.columns())
+            return Repeated(Updated(data.take(examples), updater), kinds)
+    return Updated(data, updater)
+
+
+@dataclass(frozen=True, eq=False)
+class MeasuredBelief(Belief):
+    """What `shrink` knows. The discrepancy is that of the rows' likelihood."""
+
+    data: Likelihood
+
+    def expected_discrepancy(self, value: Numbers) -> Array:
+        if self.data.divergence is None:
+            mean, variance = self.posterior.moments()
+            per_unit = ((mean - value) ** 2 + variance) / 2
+        else:
+            per_unit = self.data.divergence.expected(self.posterior, value)
+        return np.where(per_unit == 0, 0.0, self.data.information() * per_unit)
+
+    def intrinsic_estimate(self) -> Array:
+        if self.data.divergence is None:
+            return self.posterior.mean()
+        return self.data.divergence.least(self.posterior)
+
+    def impossible(self, value: Numbers) -> Mask:
+        return per_row(self.data.impossible(value), self.size) & self.data.usable()  # type: ignore[arg-type,return-value]

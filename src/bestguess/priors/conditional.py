@@ -1,0 +1,92 @@
+"""Learned priors that differ from row to row. They are saved and loaded like any other."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import msgspec
+
+from bestguess.errors import InputError
+from bestguess.priors.base import Prior
+from bestguess.priors.families import Written
+
+
+class Term(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """One covariate's part in the centre of the prior: its columns times `coefficients`.
+
+    A numeric covariate is first standardised, as (x − centre)/scale. It is then one column, or
+    with `knots` a natural cubic spline. A categorical one has a column for each of its `levels`.
+    """
+
+    name: str
+    coefficients: Sequence[float] = ()
+    centre: float = 0.0
+    scale: float = 1.0
+    knots: Sequence[float] = ()
+    levels: Sequence[str] = ()
+
+    @property
+    def width(self) -> int:
+        """The number of its columns."""
+        return len(self.levels) or max(len(self.knots) - 1, 1)
+
+
+class Trending(Prior, frozen=True):
+    """truth = intercept + Σ terms + se_slope · log r + r^se_power · u, with u from `residual`.
+
+    Here r is the row's standard error over `typical_se`, kept within `se_range`. For variances and
+    rates the equation is that of the log, and for proportions that of the logit.
+    """
+
+    residual: Written
+    terms: Sequence[Term] = ()
+    intercept: float = 0.0
+    se_slope: float = 0.0
+    se_power: float = 0.0
+    typical_se: float = 1.0
+    se_range: tuple[float, float] = (1.0, 1.0)
+
+    def __post_init__(self) -> None:
+        self._settle("typical_se", positive=True)
+        self._settle("se_range", positive=True, several=True)
+        for term in self.terms:
+            increasing = all(a < b for a, b in zip(term.knots, term.knots[1:], strict=False))
+            if len(term.coefficients) != term.width or not (term.scale > 0 and increasing):
+                raise InputError(f"The prior's term for {term.name!r} does not add up.")
+
+    def __str__(self) -> str:
+        causes = [term.name for term in self.terms]
+        causes += ["the standard error"] if self.se_slope or self.se_power else []
+        return f"a prior that depends on {' and '.join(causes)}"
+
+
+class Grouped(Prior, frozen=True):
+    """A separate prior for each group of `within`, by the group's label."""
+
+    priors: dict[str, Written | Trending]
+
+    def __str__(self) -> str:
+        return f"a prior for each of {len(self.priors):,} groups"
+
+    def __getitem__(self, label: object) -> Written | Trending:
+        return self.priors[str(label)]
+
+
+class Pooled(Prior, frozen=True):
+    """A `prior` for means, with what was learned about the variance of one reading.
+
+    That knowledge is worth a sample variance of `variance` on `df` degrees of freedom.
+    """
+
+    prior: Written | Trending | Grouped
+    variance: float
+    df: float
+
+    def __post_init__(self) -> None:
+        self._settle("variance", positive=True)
+        self._settle("df", positive=True)
+
+    def __str__(self) -> str:
+        return str(self.prior)
+
+
+Saved: TypeAlias = Written | Trending | Grouped | Pooled

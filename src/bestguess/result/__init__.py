@@ -1,0 +1,5 @@
+"""The one kind of result that `estimate` and `shrink` return."""
+
+from bestguess.result.result import Result, Shrinkage
+
+__all__ = ["Result", "Shrinkage"]

@@ -1,0 +1,141 @@
+"""A call of `shrink` in three steps, so that its table may also come in parts."""
+
+import inspect
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial, wraps
+from numbers import Real
+from os import PathLike
+from typing import Any, ParamSpec
+
+import numpy as np
+
+from bestguess import priors
+from bestguess.distributions.mapped import Map
+from bestguess.errors import InputError
+from bestguess.learning.families import families, family_named
+from bestguess.learning.fit import Family, Options
+from bestguess.learning.passes import InMemory, Passes
+from bestguess.learning.population import Population, given_population, learn_population
+from bestguess.models.belief import Belief, MappedBelief
+from bestguess.models.posterior import MeasuredBelief
+from bestguess.models.quantity import Quantity
+from bestguess.numerics.arrays import Array, quiet
+from bestguess.result import Result, Shrinkage
+from bestguess.shrink import remarks
+from bestguess.shrink.measured import Measured, Units, measured
+from bestguess.tables.arguments import Arguments
+
+Call = ParamSpec("Call")
+
+RATIO = Quantity("true ratio", lower=0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """`measure` each part of the table, `learn` from all of them, then `answer` each."""
+
+    quantity: Quantity
+    units: Callable[[Arguments], Units]
+    prior: Family | Population
+    options: Options
+    data: Any
+    by: Any
+    context: dict[str, Any]
+    """The arguments `covariates`, `within` and `weights`."""
+
+    @classmethod
+    def of(
+        cls,
+        quantity: Quantity,
+        units: Callable[[Arguments], Units],
+        *,
+        data: Any,
+        prior: Any,
+        by: Any,
+        centre: Any = None,
+        **context: Any,
+    ) -> "Job":
+        if isinstance(prior, str | PathLike):
+            prior = priors.parse(str(prior))
+        if isinstance(prior, str):
+            chosen: Family | Population = family_named(prior, quantity)
+        else:
+            chosen = given_population(prior, quantity)
+            _refuse_unused(chosen, context)
+        return cls(quantity, units, chosen, _options(chosen, centre, quantity), data, by, context)
+
+    def run(self) -> Result:
+        table = self.measure(self.data)
+        return self.answer(
+            table, self.learn(InMemory(table.rows), replicates=table.units.replicates)
+        )
+
+    def measure(self, data: Any) -> Measured:
+        inputs = Arguments(data, by=self.by)
+        return measured(inputs, self.units(inputs), **self.context)
+
+    def learn(self, passes: Passes, *, replicates: bool) -> Population:
+        # The textbook families take `df` as it is, so that they agree with their sources.
+        pool = replicates or (isinstance(self.prior, Family) and self.prior.trend == "uncertain")
+        return learn_population(passes, self.prior, self.options, pool=pool)
+
+    @quiet
+    def answer(self, table: Measured, population: Population) -> Result:
+        rows = population.moderated(table.rows)
+        notes = table.layout.notes + table.units.notes + remarks.notes(table, rows, population)
+        belief: Belief = MeasuredBelief(
+            population.posterior(rows), rows.data.observations(), rows.data
+        )
+        if table.units.ratio:
+            belief = MappedBelief.of(belief, Map(np.exp, inverse=_log))
+        return Result(
+            belief=belief,
+            quantity=RATIO if table.units.ratio else self.quantity,
+            layout=table.layout,
+            notes=notes,
+            method=partial(remarks.method, population, table.units.ratio),
+            shrinkage=Shrinkage(rows, population, table.rows.data.raw()),
+        )
+
+
+def runs(plan: Callable[Call, Job]) -> Callable[Call, Result]:
+    """Make a verb of a function that plans its job. That stays at hand as `__wrapped__`."""
+
+    @wraps(plan)
+    def verb(*arguments: Call.args, **keywords: Call.kwargs) -> Result:
+        return plan(*arguments, **keywords).run()
+
+    vars(verb)["__signature__"] = inspect.signature(plan).replace(return_annotation=Result)
+    return verb
+
+
+def _log(ratio: Array) -> Array:
+    return np.log(np.maximum(ratio, 0.0))
+
+
+def _refuse_unused(population: Population, context: dict[str, Any]) -> None:
+    models = population.every_model()
+    used = {
+        "covariates": any(model.trend and model.trend.shape.terms for model in models),
+        "within": isinstance(population.models, dict),
+    }
+    for name, is_used in used.items():
+        if context[name] is not None and not is_used:
+            raise InputError(
+                f"The given prior does not depend on `{name}`. Leave that out, or learn a prior."
+            )
+
+
+def _options(prior: Family | Population, centre: Any, quantity: Quantity) -> Options:
+    if centre is None:
+        return Options()
+    if not (isinstance(prior, Family) and prior.centred):
+        takers = ", ".join(name for name, family in families(quantity).items() if family.centred)
+        raise InputError(f"This prior has its own centre. `centre` is for the families {takers}.")
+    if isinstance(centre, str) and centre == "estimate":
+        return Options("estimate")
+    if not (isinstance(centre, Real) and math.isfinite(centre)):
+        raise InputError(f"`centre` must be a number or 'estimate', not {centre!r}.")
+    return Options(float(centre))

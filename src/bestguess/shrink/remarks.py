@@ -1,0 +1,99 @@
+"""What `shrink` says about rows that give no ordinary answer, and about its method."""
+
+import numpy as np
+
+from bestguess.errors import InputError
+from bestguess.learning.model import FEWEST_ROWS, Model
+from bestguess.learning.observed import Categories, Observed
+from bestguess.learning.pooling import borrows
+from bestguess.learning.population import Population
+from bestguess.models.measurements.normal import NormalMeasurement
+from bestguess.models.measurements.student import StudentMeasurement
+from bestguess.numerics.arrays import per_row
+from bestguess.shrink.measured import Measured
+from bestguess.tables.notes import Notes
+from bestguess.tables.text import counted, number
+
+_NO_POSTERIOR = (
+    "No proper posterior: the prior rules out these data, or is flat and they are too few. "
+    "Give a wider or a proper prior."
+)
+
+
+def notes(table: Measured, rows: Observed, population: Population) -> Notes:
+    """`rows` are those of `table`, with their errors moderated."""
+    missing = rows.missing()
+    information = np.where(missing, np.nan, per_row(rows.data.information(), rows.size))
+    found = Notes().add(missing, "A value is missing.")
+    if isinstance(own := table.rows.data, StudentMeasurement):
+        lacking = per_row(borrows(own), rows.size) & ~missing  # type: ignore[arg-type]
+        if population.noise is None and lacking.any():
+            raise InputError(
+                "No unit has two different readings, so the error cannot be estimated. Give `se`."
+            )
+        found = found.add(lacking, "Its error is 0 or unknown, so it borrows the others' SD.")
+    found = found.add(information == np.inf, "Its error is 0, so it keeps its value.")
+    for place, part, model in population.split(rows):
+        known = information if place.size == rows.size else information[place]
+        if model.has_proper_prior:
+            found = found.add(place[known == 0], "No information, so it gets the prior.")
+        else:
+            found = found.add(place[known == 0], "No information, and no prior to fall back on.")
+        if model.fit is None:
+            found = found.add(place[known > 0], _alone(population))
+            continue
+        for warning in model.fit.warnings:
+            found = found.add(True if place.size == rows.size else place, warning)
+        if population.given is not None:
+            found = found.add(place[_unseen(part, model)], "The prior has not seen its category.")
+            improper = (known > 0) & (known < np.inf) & _improper(part, model)
+            if table.layout.scalar and improper.all():
+                raise InputError(_NO_POSTERIOR)
+            found = found.add(place[improper], _NO_POSTERIOR)
+    return found
+
+
+def _alone(population: Population) -> str:
+    if population.given is not None:
+        return "Not shrunk: the prior has nothing on this group."
+    return f"Not shrunk: too few rows to learn a prior (it takes {FEWEST_ROWS}). Give one with `prior`."
+
+
+def _unseen(rows: Observed, model: Model) -> np.ndarray:
+    unseen = np.zeros(rows.size, np.bool_)
+    levels = {term.name: term.levels for term in model.trend.shape.terms} if model.trend else {}
+    for covariate in rows.covariates:
+        if isinstance(covariate.values, Categories) and covariate.name in levels:
+            unseen |= covariate.values.among(levels[covariate.name]) < 0
+    return unseen
+
+
+def _improper(rows: Observed, model: Model) -> np.ndarray:
+    assert model.fit is not None
+    if isinstance(rows.data, NormalMeasurement) or (
+        model.has_proper_prior and model.fit.predictive.smooth
+    ):
+        return np.zeros(rows.size, np.bool_)
+    return ~np.isfinite(model.log_marginal(rows))
+
+
+def method(population: Population, ratio: bool) -> list[str]:
+    """How the answers were made, in plain sentences."""
+    sentences = ["The ratios were shrunk on the log scale."] if ratio else []
+    if (noise := population.noise) is not None and noise.for_all:
+        sentences.append(
+            f"The errors were pooled: the typical SD of a reading is {number(noise.variance**0.5)}, "
+            f"which adds {number(noise.df)} degrees of freedom to each unit."
+        )
+    if not isinstance(model := population.models, Model):
+        return [*sentences, f"Each of {counted(len(model), 'group')} has its own prior."]
+    if model.fit is None:
+        return sentences
+    sentences.append(f"The prior is {model.fit.description}.")
+    if model.trend is not None and population.given is None:
+        sentences.append(f"That is around a trend: it is {model.trend.shape}.")
+    if model.fit.gap is not None:
+        sentences.append(
+            f"Its log-likelihood is within {max(model.fit.gap, 1e-9):.1g} of the best."
+        )
+    return sentences
