@@ -1,17 +1,17 @@
 """Cut the working scale into cells: fine where the rows can show detail, coarse elsewhere."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from bestguess.learning.auto.standardised import NUDGE, Standardised, quantiles
 from bestguess.numerics.arrays import Array
+from bestguess.numerics.caching import cached_property
 
 # A cell is at most this much wider than its neighbour, in logs.
 GROWTH = 0.45
-MOST_CELLS = 96
+MOST_CELLS = 160
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ def _outwards(edge: float, goal: float, size: float, widest: float) -> Array:
 
 def _wanted_sizes(rows: Standardised) -> tuple[Array, Array]:
     """Quantiles of the values, closer together in the tails, and the cell size at each."""
-    count = 2 * int(min(4 + 2 * np.log(rows.count), 20))
+    count = 2 * int(min(7 + 0.4 * np.log(rows.count) ** 2, 40))
     angles = np.linspace(-1, 1, count) * (np.pi / 2 - 1e-3)
     levels = (1 + np.sin(angles)) / 2
     spacing = (angles[1] - angles[0]) * np.maximum(np.cos(angles), 0.1) / 2
@@ -70,11 +70,11 @@ def _wanted_sizes(rows: Standardised) -> tuple[Array, Array]:
     # A very noisy row lies far out by chance, which calls for no cells there.
     telling = values[(errors < 30) | (np.abs(values) > 4 * errors)]
     anchors[0], anchors[-1] = telling.min(initial=anchors[1]), telling.max(initial=anchors[-2])
-    gaps = (after - before) * np.minimum(0.5, spacing / window)
+    gaps = (after - before) * np.minimum(0.5, spacing / window) * max(0.4, count / 90)
     # What rows tell about a small variance v nearby grows as v² Σ 1/se⁴.
     squares = np.maximum(errors, rows.error / 8) ** 2 + (values - anchors[:, None]) ** 2
     detail = ((1 / squares) ** 2 @ weights) ** -0.25
-    sizes = np.maximum(np.maximum(0.75 * detail, 0.4 * gaps), 1e-9 * (1 + np.abs(anchors)))
+    sizes = np.maximum(np.maximum(0.75 * detail, gaps), 1e-9 * (1 + np.abs(anchors)))
     return anchors, (sizes + GROWTH * np.abs(anchors - anchors[:, None])).min(axis=1)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from bestguess.learning.auto.sampling import Evidence
 from bestguess.learning.auto.shapes import JOHNSON, Bump, Shape, Unknown
-from bestguess.numerics.arrays import Array
+from bestguess.numerics.arrays import Array, floats
 
 MOST_CLUSTERS = 16
 
@@ -30,7 +30,7 @@ def tailored_shapes(evidence: Evidence, fitted: Array) -> list[Shape]:
 
 
 def _free_masses(evidence: Evidence, fitted: Array) -> Array:
-    """Some EM steps towards the nonparametric maximum likelihood; all of them would be too rough."""
+    """EM steps towards the nonparametric maximum likelihood, which itself is too rough."""
     masses = fitted + 0.1 / len(fitted)
     for _ in range(min(int(5 + np.sqrt(evidence.count)), 60)):
         masses = masses * (evidence.likelihoods @ (evidence.weights / evidence.densities(masses)))
@@ -43,7 +43,7 @@ def _clusters(evidence: Evidence, masses: Array) -> tuple[Array, Array, Array]:
     cells = evidence.cells
     slope = np.diff(masses / cells.sizes)
     labels = np.concatenate([[0, 0], np.cumsum((slope[:-1] < 0) & (slope[1:] >= 0))])
-    shares = np.bincount(labels, masses)
+    shares = floats(np.bincount(labels, masses))
     means = np.bincount(labels, masses * cells.middles) / shares
     squares = (cells.middles - means[labels]) ** 2 + cells.sizes**2 / 12
     widths = np.sqrt(np.bincount(labels, masses * squares) / shares)

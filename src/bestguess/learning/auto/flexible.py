@@ -53,6 +53,7 @@ def learn_flexible(passes: Passes, options: Options) -> Averaged:
     return Averaged(
         predictive=Mixture.of(predictive / predictive.sum(), _components(rows, future)),
         description="learned from the table, as an average over the shapes that fit it",
+        warnings=rows.warnings,
         resolution=rows.resolution * rows.unit,
         components=_components(rows, fitted),
         masses=masses,
@@ -71,11 +72,11 @@ def _plausible_priors(rows: Standardised, cells: Cells) -> tuple[Array, Array]:
     # The rows have already set the hyperpriors' origin and unit, which is worth about two of them.
     say = rows.weights * rows.tame * rows.count / (rows.count + 2.5)
     evidence = Evidence(cells, likelihoods, say, rows.count)
-    priors = sample(_usual_catalogue(_lean(rows)), evidence)
+    priors = sample(_usual_catalogue(_lean(rows), rows.data.scale is IDENTITY), evidence)
     if rows.count >= FEWEST_TO_TAILOR and (
         shapes := tailored_shapes(evidence, priors.weights() @ priors.masses)
     ):
-        priors = priors.joined(sample(Catalogue.of(shapes), evidence))
+        priors = priors.joined(sample(Catalogue.of(shapes), evidence, tether=rows.count**0.5 / 3))
     chances = priors.weights()
     kept = chances > 1e-4
     masses = _softened(priors.masses[kept], cells, rows.count) + evidence.background
@@ -83,8 +84,8 @@ def _plausible_priors(rows: Standardised, cells: Cells) -> tuple[Array, Array]:
 
 
 @cache
-def _usual_catalogue(lean: int) -> Catalogue:
-    return Catalogue.of(usual_shapes(lean))
+def _usual_catalogue(lean: int, effects: bool) -> Catalogue:
+    return Catalogue.of(usual_shapes(lean, effects=effects))
 
 
 def _lean(rows: Standardised) -> int:

@@ -77,7 +77,8 @@ def learn_hierarchical(passes: Passes, options: Options) -> Averaged:
     times the values' own SD, which is nearly flat.
     """
     rows = Standardised.of(passes)
-    spread = max(np.sqrt(rows.votes @ (rows.values - rows.votes @ rows.values) ** 2), rows.error)
+    deviations = rows.values - rows.votes @ rows.values
+    spread = max(float(np.sqrt(rows.votes @ deviations**2)), rows.error)
     hyper = _Hyperposterior(rows, spread)
     widest = 30 * spread if rows.data.scale is IDENTITY else min(30 * spread, 10 / rows.unit)
     stretches, modes, sds = _zoom(hyper, np.arcsinh(widest / rows.resolution))
@@ -95,6 +96,7 @@ def learn_hierarchical(passes: Passes, options: Options) -> Averaged:
     return Averaged(
         predictive=Mixture.of(chances, components),
         description=f"{name}, averaged over the centres and widths that fit the table",
+        warnings=rows.warnings,
         resolution=rows.resolution * rows.unit,
         components=components,
         masses=np.eye(len(chances)),

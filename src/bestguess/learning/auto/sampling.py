@@ -1,7 +1,7 @@
 """The posterior over shapes and their parameters, by importance sampling about each one's mode."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from scipy import special
 from bestguess.learning.auto.catalogue import Catalogue
 from bestguess.learning.auto.cells import Cells
 from bestguess.numerics.arrays import Array, Indices
+from bestguess.numerics.caching import cached_property
 
 DRAWS = 320
 # Proposals are a little wider than Laplace's approximation, as the posterior's tails are longer.
@@ -49,17 +50,21 @@ class Sample:
         return Sample(masses, np.concatenate([self.log_weights, other.log_weights]))
 
     def weights(self) -> Array:
-        """Adding to 1. The largest are levelled, so that one lucky draw cannot pass for certainty."""
+        """Adding to 1. The largest are levelled, lest one lucky draw pass for certainty."""
         top = np.partition(self.log_weights, -8)[-8]
         weights = np.exp(np.minimum(self.log_weights - top, 0))
         return weights / weights.sum()
 
 
-def sample(catalogue: Catalogue, evidence: Evidence) -> Sample:
-    """Draw from each shape's normal approximation, more from the more probable shapes."""
+def sample(catalogue: Catalogue, evidence: Evidence, *, tether: float = 0.0) -> Sample:
+    """Draw from each shape's normal approximation, more from the more probable shapes.
+
+    Many parameters make curved ridges, off which most draws would fall. A `tether` is a precision
+    that holds them near the mode. It leaves the shapes' probabilities as they were.
+    """
     modes, heights, curvatures = _climb(catalogue, evidence)
-    roots = np.linalg.cholesky(curvatures)
-    log_volumes = catalogue.log_odds - np.log(np.diagonal(roots, axis1=1, axis2=2)).sum(axis=1)
+    roots = np.linalg.cholesky(curvatures + tether * np.eye(modes.shape[1]))
+    log_volumes = catalogue.log_odds - np.linalg.slogdet(curvatures).logabsdet / 2
     chances = special.softmax(heights + log_volumes)
     effort = np.sqrt(chances) * (chances > 1e-3)
     counts = 4 * np.rint(effort / effort.sum() * DRAWS / 4).astype(np.intp)
@@ -68,11 +73,13 @@ def sample(catalogue: Catalogue, evidence: Evidence) -> Sample:
     places = np.arange(len(shapes)) - (counts.cumsum() - counts)[shapes]
     in_use = np.arange(modes.shape[1]) < catalogue.dimensions[:, None]
     scores = _normal_points(modes.shape[1])[places] * in_use[shapes]
-    parameters = modes[shapes] + WIDENING * (scores[:, None] @ np.linalg.inv(roots)[shapes])[:, 0]
+    moves = WIDENING * (scores[:, None] @ np.linalg.inv(roots)[shapes])[:, 0]
+    parameters = modes[shapes] + moves
     masses = catalogue.masses(evidence.cells, shapes, parameters)
     log_weights = np.log(evidence.densities(masses)) @ evidence.weights
-    log_weights += (scores**2 - parameters**2).sum(axis=1) / 2 - np.log(counts[shapes])
+    log_weights += (scores**2 - parameters**2 - tether * moves**2).sum(axis=1) / 2
     log_weights += (log_volumes + catalogue.dimensions * np.log(WIDENING))[shapes]
+    log_weights -= np.log(counts[shapes])
     return Sample(masses, log_weights)
 
 
@@ -114,10 +121,8 @@ def _climb(catalogue: Catalogue, evidence: Evidence) -> tuple[Array, Array, Arra
         rises = found[0] - heights[shapes]
         shrunk, grown = 0.4 * (lengths * shares)[shapes], np.minimum(2 * radii[shapes], 2)
         radii[shapes] = np.where(rises > gains[shapes] / 4, grown, shrunk)
-        better = rises > 0
-        for kept, new in zip(
-            (modes, heights, gradients, curvatures), (trials, *found), strict=True
-        ):
+        better, state = rises > 0, (modes, heights, gradients, curvatures)
+        for kept, new in zip(state, (trials, *found), strict=True):
             kept[shapes[better]] = new[better]
     return modes, heights, curvatures
 

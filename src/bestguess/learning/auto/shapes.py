@@ -58,9 +58,12 @@ CENTRE = Unknown(0, 1.5)
 JOHNSON = 0.05
 
 
-def usual_shapes(lean: int) -> list[Shape]:
-    """`lean` is the side, if any, to which the conjugate prior is skewed on the working scale."""
-    shapes = [*_single_shapes(), *_shapes_with_a_core(), *_clustered_shapes()]
+def usual_shapes(lean: int, *, effects: bool) -> list[Shape]:
+    """`lean` is the side, if any, to which the conjugate prior is skewed on the working scale.
+
+    Many `effects` may be exactly alike, as when most treatments do nothing. Rates seldom are.
+    """
+    shapes = [*_single_shapes(), *_shapes_with_a_core(effects), *_clustered_shapes()]
     if not lean:
         return shapes
     conjugate = Bump(Unknown(-0.4, 0.75), skew=Unknown(0.65, 0.3), log_tail=0.1)
@@ -80,7 +83,7 @@ def _single_shapes() -> list[Shape]:
     return [Shape(weight, (bump,)) for weight, bump in odds]
 
 
-def _shapes_with_a_core() -> list[Shape]:
+def _shapes_with_a_core(effects: bool) -> list[Shape]:
     """Most units are alike, and the rest lie all around them or to one side."""
     spike = Bump(Unknown(-2, 0.7), spike=True)
     blunt = Bump(Unknown(-1.4, 0.7), spike=True)
@@ -92,12 +95,13 @@ def _shapes_with_a_core() -> list[Shape]:
     side_slab = Bump(Unknown(-0.4, 0.7), Unknown(1.9, 1), Unknown(-1.6, 1.2), Unknown(0.5, 0.6))
     strays = Bump(Unknown(0.9, 0.7), log_share=Unknown(-2.3, 1.2))
     outliers = Bump(Unknown(-1, 0.8), Unknown(3, 1.4), Unknown(-2.8, 1.1))
+    spiked, rounded = (0.4, 0.35) if effects else (0.1, 0.7)
     return [
-        Shape(1.2, (spike, slab)),
-        Shape(0.4, (blunt, heavy_slab)),
-        Shape(0.4, (blunt, side_slab)),
-        Shape(0.4, (core, strays)),
-        Shape(0.3, (core, outliers)),
+        Shape(3 * spiked, (spike, slab)),
+        Shape(spiked, (blunt, heavy_slab)),
+        Shape(spiked, (blunt, side_slab)),
+        Shape(rounded, (core, strays)),
+        Shape(rounded, (core, outliers)),
     ]
 
 

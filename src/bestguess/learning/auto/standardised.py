@@ -1,7 +1,6 @@
 """Any table as roughly normal measurements, free of its origin and its unit."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -15,6 +14,7 @@ from bestguess.models.measurements.binomial import BinomialMeasurement
 from bestguess.models.measurements.poisson import PoissonMeasurement
 from bestguess.numerics.arrays import Array, Mask, per_row
 from bestguess.numerics.blocks import map_blocks
+from bestguess.numerics.caching import cached_property
 
 # Keeps quantile levels off the round fractions, at which rounding would decide between two rows.
 NUDGE = 1.234567e-6
@@ -71,6 +71,17 @@ class Standardised:
         """About the least SD of the truth that the rows could tell from none."""
         return 0.8 * self.error * (2 / self.count) ** 0.25
 
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        if not isinstance(self.data, BinomialMeasurement | PoissonMeasurement):
+            return ()
+        raw = self.data.raw()
+        if raw.max() == 0:
+            return ("Every count is 0, so the data set only an upper bound: rely on `upper`.",)
+        if isinstance(self.data, BinomialMeasurement) and raw.min() == 1:
+            return ("Every trial succeeded, so the data set only a lower bound: rely on `lower`.",)
+        return ()
+
     def log_marginals(self, components: Distribution, count: int) -> Array:
         """The log density of each row under each of `count` components."""
         data = self.data
@@ -112,7 +123,7 @@ def _measurements(data: Likelihood, weights: Array) -> tuple[Array, Array]:
     """Where on the working scale each row points, and how roughly."""
     if isinstance(data, BinomialMeasurement):
         events, others = per_row(data.successes, len(weights)), per_row(data.failures, len(weights))
-        pooled = np.log((weights @ events + 0.5) / (weights @ others + 0.5))
+        pooled = float(np.log((weights @ events + 0.5) / (weights @ others + 0.5)))
         pooled -= (weights * data.shift).sum() / weights.sum()
         values, errors = data.working()
         values = values + _reach(values, pooled, events) - _reach(-values, -pooled, others)
