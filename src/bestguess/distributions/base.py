@@ -35,6 +35,11 @@ SCORES = np.array([-12, -7.5, -4.5, -2, 0, 2, 4.5, 7.5, 12.0])[:, None]
 QUADRATURE = 64
 
 
+def scores_before(*parameters: Numbers) -> Array:
+    """SCORES on an axis of their own, in front of those of the parameters."""
+    return SCORES.reshape(-1, *[1] * max(1, *map(np.ndim, parameters)))
+
+
 @dataclass(frozen=True, eq=False)
 class Distribution(Batch):
     """One distribution per row. Arguments broadcast with the rows on their last axis.
@@ -100,24 +105,33 @@ class Distribution(Batch):
         """The value that leaves `tail` below it, or above it if `upper`."""
         shape = np.broadcast_shapes(np.shape(tail), (self.size,))
         tails = np.broadcast_to(tail, shape).ravel()
-        flat = self if len(shape) == 1 else take(self, np.arange(tails.size) % self.size)
         inside = (tails > 0) & (tails < 1)
         sign = -1.0 if upper else 1.0
-        target = sign * special.ndtri(np.where(inside, tails, 0.5))
+        target = sign * special.ndtri(np.where(inside, tails, np.nan))
+
+        centre, width = (np.broadcast_to(each, shape).ravel() for each in self.rough())
+        trial = centre + target * width
 
         # As a normal score the distribution function is nearly straight, and Newton is quick.
-        def excess(u: Array, rows: Indices | slice) -> tuple[Array, Array]:
-            part = take(flat, rows)
+        def scored(part: Distribution, u: Array) -> tuple[Array, Array]:
             x = part.coordinate.back(u)
             score = sign * special.ndtri(np.minimum(part.sf(x) if upper else part.cdf(x), 1))
             slope = np.exp(part.log_density(u) + score**2 / 2 + LOG_ROOT_TWO_PI)
+            return score, slope
+
+        def excess(u: Array, rows: Indices | slice) -> tuple[Array, Array]:
+            if len(shape) == 1:
+                score, slope = scored(take(self, rows), u)
+            else:
+                trial[rows] = u
+                score, slope = (x.ravel()[rows] for x in scored(self, trial.reshape(shape)))
             return score - target[rows], slope
 
-        centre, width = flat.rough()
-        found = flat.coordinate.back(newton(excess, centre + target * width, width))
-        first, last = flat.support()[:: int(sign)]
-        ends = np.where(tails == 0, first, np.where(tails == 1, last, np.nan))
-        return np.where(inside, found, ends).reshape(shape)
+        found = self.coordinate.back(newton(excess, trial, width).reshape(shape))
+        if inside.all():
+            return found
+        first, last = self.support()[:: int(sign)]
+        return np.where(tail == 0, first, np.where(tail == 1, last, found))
 
     def mean(self) -> Array:
         origin = self.coordinate.back(self.rough()[0])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from bestguess.distributions.base import SCORES, Distribution
+from bestguess.distributions.base import Distribution, scores_before
 from bestguess.distributions.coordinates import LOGIT, Coordinate
 from bestguess.numerics.arrays import Array, Numbers, floats
 from bestguess.numerics.special import LOG_ROOT_TWO_PI, log_rising, stirling_remainder
@@ -50,18 +50,18 @@ class Beta(Distribution):
         return np.where(np.isinf(u), end, inside)
 
     def cdf(self, x: Numbers) -> Array:
-        return special.betainc(self.a, self.b, np.clip(floats(x), 0, 1))
+        return floats(special.betainc(self.a, self.b, np.clip(floats(x), 0, 1)))
 
     def sf(self, x: Numbers) -> Array:
         x = np.clip(floats(x), 0, 1)
         # The mirrored form is several times quicker, but 1 − x drops the digits of a tiny x.
         if ((x > 0) & (x < 1e-5)).any():
-            return special.betaincc(self.a, self.b, x)
-        return special.betainc(self.b, self.a, 1 - x)
+            return floats(special.betaincc(self.a, self.b, x))
+        return floats(special.betainc(self.b, self.a, 1 - x))
 
     def quantile(self, tail: Numbers, *, upper: bool) -> Array:
         inverse = special.betainccinv if upper else special.betaincinv
-        return inverse(self.a, self.b, floats(tail))
+        return floats(inverse(self.a, self.b, floats(tail)))
 
     def mean(self) -> Array:
         return floats(self.a / (self.a + self.b))
@@ -84,6 +84,6 @@ class Beta(Distribution):
 
     def edges(self) -> Array:
         width = floats(np.sqrt(1 / self.a + 1 / self.b))
-        scores = SCORES.reshape(-1, *[1] * max(width.ndim, 1))
+        scores = scores_before(width)
         slope = np.where(scores < 0, -self.a, self.b)
         return np.log(self.a / self.b) + scores * width + scores**2 / (2 * slope)

@@ -75,8 +75,9 @@ class Asinh(Coordinate):
 IDENTITY, LOG, LOGIT = Coordinate(), Log(), Logit()
 
 
-def opening(lower: float, upper: float, unbounded: Coordinate = IDENTITY) -> Coordinate:
+def opening(ends: tuple[Numbers, Numbers], unbounded: Coordinate = IDENTITY) -> Coordinate:
     """The map that sends the finite ends of a range to infinity."""
+    lower, upper = float(np.min(ends[0])), float(np.max(ends[1]))
     if (lower, upper) == (0, np.inf):
         return LOG
     if (lower, upper) == (0, 1):

@@ -24,7 +24,7 @@ class Foreign(Distribution):
     @cached_property
     def coordinate(self) -> Coordinate:
         low, middle, high = self.ppf(np.array([0.16, 0.5, 0.84]))
-        return opening(*map(float, self.support()), Asinh(middle, (high - low) / 2))
+        return opening(self.support(), Asinh(middle, (high - low) / 2))
 
     @property
     def unimodal(self) -> bool:
@@ -55,8 +55,8 @@ class Foreign(Distribution):
         tails = special.ndtr(-np.abs(SCORES))
         edges = self.coordinate.forward(np.where(SCORES < 0, self.ppf(tails), self.isf(tails)))
         # Far quantiles round to the end of the support, or are not computed at all.
-        lower, upper = self.support()
-        inner = self.coordinate.forward(np.nextafter([lower, upper], [upper, lower]))
+        ends = floats(self.support())
+        inner = self.coordinate.forward(np.nextafter(ends, ends[::-1]))
         edges = np.where(np.isnan(edges), np.copysign(np.inf, SCORES), edges)
         return np.sort(np.clip(edges, *np.clip(inner, -300, 300)), axis=0)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from bestguess.distributions.base import SCORES, Distribution
+from bestguess.distributions.base import Distribution, scores_before
 from bestguess.distributions.coordinates import LOG, Coordinate
 from bestguess.numerics.arrays import Array, Numbers, floats
 from bestguess.numerics.distinct import once_each
@@ -47,17 +47,17 @@ class Gamma(Distribution):
 
     def cdf(self, x: Numbers) -> Array:
         tail = special.gammainc if self.power > 0 else special.gammaincc
-        return tail(self.shape, self.pivot(x))
+        return floats(tail(self.shape, self.pivot(x)))
 
     def sf(self, x: Numbers) -> Array:
         tail = special.gammaincc if self.power > 0 else special.gammainc
-        return tail(self.shape, self.pivot(x))
+        return floats(tail(self.shape, self.pivot(x)))
 
     def quantile(self, tail: Numbers, *, upper: bool) -> Array:
         inverse = special.gammainccinv if upper == (self.power > 0) else special.gammaincinv
 
         def standard(shape: Numbers) -> Array:
-            return inverse(floats(shape), tail) ** self.power
+            return floats(inverse(floats(shape), tail)) ** self.power
 
         same_tail = np.shape(tail)[-1:] in [(), (1,)]
         return self.scale * (once_each(standard, self.shape) if same_tail else standard(self.shape))
@@ -102,7 +102,7 @@ class Gamma(Distribution):
         return self.scale * rng.standard_gamma(self.shape, (count, self.size)) ** self.power
 
     def edges(self) -> Array:
-        scores = np.sign(self.power) * SCORES.reshape(-1, *[1] * max(np.ndim(self.shape), 1))
+        scores = np.sign(self.power) * scores_before(self.shape, self.scale)
         reach = np.abs(scores) / np.sqrt(self.shape) + scores**2 / (2 * self.shape)
         v = np.where(scores < 0, -reach, np.log1p(reach))
         return np.log(self.scale) + self.power * (np.log(self.shape) + v)

@@ -48,7 +48,9 @@ class Map(Batch):
             self(coordinate.back(u + k * step)) - self(coordinate.back(u - k * step))
             for k in (1, 2)
         )
-        return np.log(np.abs(8 * near - far) / (12 * step)) - coordinate.log_slope(u)
+        # Where the function has rounded to a constant, its slope is not known.
+        rise = np.where(np.abs(near) > 1e-9 * np.abs(self(x)), np.abs(8 * near - far), np.nan)
+        return np.log(rise / (12 * step)) - coordinate.log_slope(u)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ import numpy as np
 
 from bestguess.distributions.base import SCORES, Distribution
 from bestguess.distributions.coordinates import IDENTITY, Coordinate, opening
+from bestguess.distributions.foreign import Foreign
 from bestguess.distributions.point import Point
 from bestguess.distributions.tabulated import Tabulated
 from bestguess.distributions.tabulation import Tabulation
@@ -55,10 +56,8 @@ class Mixture(Distribution):
         own = {part.components.coordinate for part in self.smooth}
         if len(own) == 1 and (only := own.pop()).size == 1 and np.ndim(only.back(0.0)) < 2:
             return only
-        lower, upper = self.support()
-        ends = float(np.min(lower)), float(np.max(upper))
         opened = not any(part.components.breaks().size for part in self.smooth)
-        return opening(*ends) if opened and self.smooth else IDENTITY
+        return opening(self.support()) if opened and self.smooth else IDENTITY
 
     @property
     def terms(self) -> int:
@@ -228,7 +227,10 @@ class Mixture(Distribution):
         draws, first = np.full(luck.shape, np.nan), 0
         for part in self.parts:
             hit = (chosen >= first) & (chosen < first + len(part.weight))
-            if hit.any():
+            if isinstance(part.components, Tabulated | Foreign):
+                whole = part.components.ppf(rng.random(luck.shape))
+                draws[hit] = whole[hit]
+            elif hit.any():
                 members = _members(part.components, chosen[hit] - first, np.nonzero(hit)[1])
                 draws[hit] = members.draw(rng, 1 if members.size > 1 else int(hit.sum())).ravel()
             first += len(part.weight)

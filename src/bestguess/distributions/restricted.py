@@ -28,7 +28,7 @@ class Restricted(Tabulated):
 
     @cached_property
     def coordinate(self) -> Coordinate:
-        return opening(*map(float, self.support()))
+        return opening(self.support())
 
     def log_kernel(self, u: Array) -> Array:
         return self.whole.logpdf(self.coordinate.back(u)) + self.coordinate.log_slope(u)

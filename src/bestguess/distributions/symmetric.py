@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from bestguess.distributions.base import SCORES, Distribution
+from bestguess.distributions.base import Distribution, scores_before
 from bestguess.distributions.coordinates import Asinh, Coordinate
 from bestguess.numerics.arrays import Array, Numbers, floats, stack
 from bestguess.numerics.distinct import once_each
@@ -60,7 +60,8 @@ class Symmetric(Distribution):
         return np.square(self.scale) * self._variance()
 
     def edges(self) -> Array:
-        z = -np.sign(SCORES) * self._ppf(special.ndtr(-np.abs(SCORES)))
+        scores = scores_before(self.centre, self.scale)
+        z = -np.sign(scores) * self._ppf(special.ndtr(-np.abs(scores)))
         return self.coordinate.forward(self.centre + self.scale * z)
 
 
@@ -98,7 +99,7 @@ class Student(Symmetric):
         return constant - (self.df + 1) / 2 * np.log1p(z * z / self.df)
 
     def _cdf(self, z: Array) -> Array:
-        return special.stdtr(self.df, z)
+        return floats(special.stdtr(self.df, z))
 
     def _ppf(self, q: Array) -> Array:
         def inverse(df: Numbers) -> Array:

@@ -121,8 +121,10 @@ class Tabulation:
             lambda u: height(u + nudge) - height(u - nudge), left, right, 1e-5 * nudge
         )
         best = np.where(height(root) >= top - 1e-12, root, best)
-        best = np.where(heights[0] >= top - 1e-10, -np.inf, best)
-        best = np.where(heights[-1] >= top - 1e-10, np.inf, best)
+        for side in (1, -1):
+            inwards = heights[::side]
+            outermost = pick(inwards, np.argmax(inwards > -np.inf, axis=0))
+            best = np.where(outermost >= top - 1e-6, -side * np.inf, best)
         return per_row(np.where(np.isnan(self.log_total), np.nan, best), rows)
 
     def _density(self, u: Array) -> Array:

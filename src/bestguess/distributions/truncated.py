@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bestguess.distributions.base import SCORES, Distribution
+from bestguess.distributions.base import Distribution, scores_before
 from bestguess.numerics.arrays import Array, Numbers, floats, stack
 from bestguess.numerics.caching import cached_property
 from bestguess.numerics.special import LOG_ROOT_TWO_PI, log_normal_mass
@@ -59,8 +59,9 @@ class TruncatedNormal(Distribution):
         return self.mean(), self.std()
 
     def logpdf(self, x: Numbers) -> Array:
+        # Half open, so that two halves that meet are not both counted there.
         inside = -0.5 * self._standard(x) ** 2 - LOG_ROOT_TWO_PI - np.log(self.scale)
-        return np.where((x >= self.lower) & (x <= self.upper), inside - self.log_mass, -np.inf)
+        return np.where((x >= self.lower) & (x < self.upper), inside - self.log_mass, -np.inf)
 
     def cdf(self, x: Numbers) -> Array:
         a, b = self._ends
@@ -88,7 +89,7 @@ class TruncatedNormal(Distribution):
     def edges(self) -> Array:
         mode = self.mode()
         gap = np.abs(self._standard(mode))
-        scores = SCORES.reshape(-1, *[1] * gap.ndim)
+        scores = scores_before(gap)
         depth = np.sign(scores) * (np.hypot(gap, scores) - gap)
         return np.clip(mode + self.scale * depth, self.lower, self.upper)
 

@@ -1,6 +1,7 @@
 """Covariates as the columns of a regression."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -26,7 +27,7 @@ def lay_out(passes: Passes, *, spline: bool) -> list[Term]:
             for values in [each.values]
         }
 
-    seen = passes.total(survey, lambda a, b: {name: a[name] | b[name] for name in a}) or {}  # type: ignore[operator,misc]
+    seen = passes.total(survey, lambda a, b: {name: a[name] | b[name] for name in a}) or {}
     terms = []
     for index, (name, values) in enumerate(seen.items()):
         lowest, highest = min(values), max(values)
@@ -39,9 +40,7 @@ def lay_out(passes: Passes, *, spline: bool) -> list[Term]:
         knots: list[float] = []
         if spline:
             # limma's trend: a natural spline with knots at the tertiles and the ends.
-            inner = quantiles(
-                passes, lambda part, i=index: part.covariates[i].values, [1 / 3, 2 / 3]
-            )  # type: ignore[misc]
+            inner = quantiles(passes, partial(_numbers, index=index), [1 / 3, 2 / 3])
             knots = np.unique([-1, *np.clip((inner - centre) / scale, -1, 1), 1]).tolist()
         terms.append(
             Term(
@@ -58,6 +57,11 @@ def lay_out(passes: Passes, *, spline: bool) -> list[Term]:
             f"{widest.name!r} has {widest.width:,} categories: use it for `within` instead."
         )
     return terms
+
+
+def _numbers(part: Observed, index: int) -> Array:
+    assert not isinstance(values := part.covariates[index].values, Categories)
+    return values
 
 
 def design(terms: Sequence[Term], rows: Observed) -> Array:

@@ -135,13 +135,13 @@ def given_model(prior: Plain | Trending, quantity: Quantity) -> Model:
     span = (
         "above 0" if quantity.upper == np.inf else f"from {quantity.lower:g} to {quantity.upper:g}"
     )
-    if kept < (1 - 1e-12 if distribution.points else 0.5):
+    atoms = distribution.atoms().ravel()
+    if kept < 0.5 or ((atoms < quantity.lower) | (atoms > quantity.upper)).any():
         raise InputError(
-            f"A {quantity.name} lies {span}, but {1 - kept:.0%} of the prior does not. "
+            f"A {quantity.name} lies {span}, but {1 - kept:.2%} of the prior does not. "
             "Give a prior on that range."
         )
     name = str(prior) if len(str(prior)) < 120 else f"a {prior.family} prior"
-    atoms = distribution.atoms().ravel()
     fit = Fit(
         predictive=distribution,
         description=f"{name}, as given" + (f", cut to the values {span}" if kept < 0.9999 else ""),
@@ -210,7 +210,8 @@ def _best_dependence(summary: Summary, fit: Fit, learn: Callable[[Passes], Fit])
     def score(shape: Trending) -> float:
         trend = Trend(shape)
         model = Model(learn(_residuals(summary.passes(), trend)), trend)
-        return summary.weight @ model.log_marginal(rows) - precision.price(shape, summary.count)
+        gain = summary.weight @ model.log_marginal(rows)
+        return float(gain) - precision.price(shape, summary.count)
 
     scores = [score(shape) for shape in shapes]
     best = int(np.argmax(scores))

@@ -17,7 +17,7 @@ class Categories(Batch):
     labels: Sequence[str]
 
     def present(self) -> list[str]:
-        return [self.labels[code] for code in np.flatnonzero(np.bincount(self.codes))]
+        return [self.labels[code] for code in np.flatnonzero(np.bincount(self.codes)).tolist()]
 
     def among(self, levels: Sequence[str]) -> Indices:
         """Each row's place in `levels`, or -1."""

@@ -49,7 +49,7 @@ class Passes:
             assert part.within is not None
             return set(part.within.present())
 
-        for label in sorted(self.total(labels, set.union) or ()):
+        for label in sorted(self.total(labels, lambda one, other: one | other) or ()):
 
             def only(part: Observed, label: str = label) -> Observed | None:
                 assert part.within is not None

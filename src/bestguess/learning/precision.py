@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bestguess.learning.summary import Summary
-from bestguess.numerics.arrays import Array, per_row, quiet
+from bestguess.numerics.arrays import Array, floats, per_row, quiet
 from bestguess.priors.conditional import Trending
 from bestguess.priors.families import Flat
 
@@ -42,7 +42,7 @@ def _regress(summary: Summary, response: Array, columns: Array) -> tuple[Array, 
     response = (response - np.average(response, weights=summary.weight)) * root
     coefficients = np.linalg.lstsq(columns * root[:, None], response)[0]
     explained = columns @ coefficients * root
-    return coefficients, float(explained @ explained / (response @ response))
+    return floats(coefficients), float(explained @ explained / (response @ response))
 
 
 def price(shape: Trending, count: float) -> float:
@@ -81,8 +81,8 @@ def _normal_fits(
     )
     stretches = np.exp(2 * _POWERS[:, None, None] * log_ratio)
     middle, reach = np.full((3, 1), widest / 2 - 3), widest / 2 + 4
-    # Large tables tell fine differences apart, and need a second, closer look.
-    for _ in range(1 + int(np.log10(weight.sum()) // 1.5) - (weight.sum() < 1000)):
+    # Large tables tell fine differences apart, and need closer looks.
+    for _ in range(max(int(np.log10(weight.sum()) / 1.5), 1)):
         grid = middle + reach * np.linspace(-1, 1, 17)
         variance = se**2 + np.exp(grid)[:, :, None] * stretches
         one, r, rr, x, xr, xx = np.moveaxis((1 / variance) @ terms.T, -1, 0)

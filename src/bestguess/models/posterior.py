@@ -132,4 +132,4 @@ class MeasuredBelief(Belief):
         return self.data.divergence.least(self.posterior)
 
     def impossible(self, value: Numbers) -> Mask:
-        return per_row(self.data.impossible(value), self.size) & self.data.usable()  # type: ignore[arg-type,return-value]
+        return per_row(self.data.impossible(value), self.size) & self.data.usable()

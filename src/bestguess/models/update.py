@@ -34,7 +34,7 @@ class Product(Tabulated):
 
     @cached_property
     def coordinate(self) -> Coordinate:
-        return opening(*map(float, self.support()), Asinh(*self.data.working()))
+        return opening(self.support(), Asinh(*self.data.working()))
 
     def log_kernel(self, u: Array) -> Array:
         lower, upper = self.support()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 Indices: TypeAlias = NDArray[np.intp]
 Numbers: TypeAlias = Array | float
 Rows: TypeAlias = Indices | Mask | slice
+Kind = TypeVar("Kind", bound=np.generic)
 
 # Decorates the entrances to code in which infinities and NaN are answers, not accidents.
 quiet = np.errstate(all="ignore")
@@ -35,10 +36,10 @@ class Batch:
         """The same record for some of the rows."""
         return replace(self, **{name: take(value, rows) for name, value in self._fields()})
 
-    def with_arrays(self, change: Callable[[Array], Array]) -> Self:
+    def with_arrays(self, change: Callable[[Array], Numbers]) -> Self:
         """The same record with `change` applied to each of its own arrays."""
         arrays = {name: value for name, value in self._fields() if isinstance(value, np.ndarray)}
-        return replace(self, **{name: change(value) for name, value in arrays.items()})  # type: ignore[arg-type,unused-ignore]
+        return replace(self, **{name: change(value) for name, value in arrays.items()})
 
     def _fields(self) -> list[tuple[str, Any]]:
         return [(field.name, getattr(self, field.name)) for field in fields(self)]
@@ -73,7 +74,11 @@ def floats(value: Any) -> Array:
     return np.asarray(value, dtype=np.float64)
 
 
-def per_row(value: Numbers, size: int) -> Array:
+@overload
+def per_row(value: Numbers, size: int) -> Array: ...
+@overload
+def per_row(value: NDArray[Kind], size: int) -> NDArray[Kind]: ...
+def per_row(value: Any, size: int) -> Any:
     """A read-only view with `size` entries on the last axis."""
     return np.broadcast_to(value, (*np.shape(value)[:-1], size))
 

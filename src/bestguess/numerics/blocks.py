@@ -44,7 +44,7 @@ def _libraries() -> ThreadpoolController:
 
 def one_blas_thread() -> AbstractContextManager[object]:
     """BLAS threads cost more than they gain on our small matrices, and fight with ours."""
-    return _libraries().limit(limits=1, user_api="blas")  # type: ignore[no-any-return,unused-ignore]
+    return _libraries().limit(limits=1, user_api="blas")
 
 
 def map_threads(work: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:

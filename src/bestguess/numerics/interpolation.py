@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from bestguess.numerics.arrays import Array, Indices, per_row, quiet, take
+from bestguess.numerics.arrays import Array, Indices, Mask, floats, per_row, quiet, take
 from bestguess.numerics.blocks import map_threads, slices
 
 _TERMS = (14, 9)
@@ -30,7 +30,7 @@ def worthwhile(size: int, *, second_varies: bool) -> bool:
 def _basis(count: int) -> tuple[Array, Array]:
     """Nodes on [-1, 1], ends included, and the matrix from values there to coefficients."""
     points = np.cos(np.linspace(np.pi, 0, count))
-    return points, np.linalg.inv(chebyshev.chebvander(points, count - 1))
+    return points, floats(np.linalg.inv(chebyshev.chebvander(points, count - 1)))
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ def interpolate(
             failed[patches[accurate]] = False
             jobs = [
                 (patch, slice(start + span.start, start + span.stop), series[:, index])
-                for index, patch in enumerate(patches)
+                for index, patch in enumerate(patches.tolist())
                 if accurate[index]
                 for start in [starts[patch]]
                 for span in slices(counts[patch], 8192)
@@ -136,7 +136,7 @@ def _fit(
     axes: list[_Axis],
     patches: Indices,
     logarithmic: bool,
-) -> tuple[Array, Array]:
+) -> tuple[Array, Mask]:
     """Coefficients as (outputs, patches, terms, terms), and which patches can be trusted."""
     first, second = np.broadcast_arrays(
         axes[0].nodes(patches)[:, :, None], axes[1].nodes(patches)[:, None, :]

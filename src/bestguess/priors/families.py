@@ -46,7 +46,9 @@ def _batched(members: list[tuple[float, Distribution]]) -> mixture.Part:
     }
     if isinstance(first, Point):
         values, kinds = np.unique(columns["value"], return_inverse=True)
-        return mixture.Part(np.bincount(kinds.ravel(), weights)[:, None], Point(values[:, None]))
+        return mixture.Part(
+            floats(np.bincount(kinds.ravel(), weights))[:, None], Point(values[:, None])
+        )
     if isinstance(first, gamma.Gamma):
         columns["power"] = first.power
     return mixture.Part(weights[:, None], type(first)(**columns))
@@ -268,7 +270,7 @@ def from_distribution(distribution: mixture.Mixture) -> Written:
             priors.append(Discrete(values.tolist(), (shares / shares.sum()).tolist()))
             weights.append(shares.sum())
             continue
-        priors += [_prior_of(mixture.member(part.components, index)) for index in kept]
+        priors += [_prior_of(mixture.member(part.components, index)) for index in kept.tolist()]
         weights += part.weight[kept, 0].tolist()
     return priors[0] if len(priors) == 1 else Mixture(priors, weights)
 

@@ -26,7 +26,7 @@ def notes(table: Measured, rows: Observed, population: Population) -> Notes:
     information = np.where(missing, np.nan, per_row(rows.data.information(), rows.size))
     found = Notes().add(missing, "A value is missing.")
     if isinstance(own := table.rows.data, StudentMeasurement):
-        lacking = per_row(borrows(own), rows.size) & ~missing  # type: ignore[arg-type]
+        lacking = per_row(borrows(own), rows.size) & ~missing
         if population.noise is None and lacking.any():
             raise InputError(
                 "No unit has two different readings, so the error cannot be estimated. Give `se`."

@@ -70,9 +70,13 @@ class StudentMeasurement(NormalMeasurement):
         distance = np.maximum(
             *(np.abs(self.value - end) for end in (centres.min(0), centres.max(0)))
         )
-        lowest = -np.log1p((distance / self.se) ** 2 / self.df)
+        conflict = -np.log1p((distance / self.se) ** 2 / self.df)
+        # A wide prior keeps the likelihood's tail for as far as it stretches.
+        widest = np.atleast_2d(components.std()).max(axis=0)
+        kept = np.maximum(-np.log1p((widest / self.se) ** 2), -_NEGLECTED / (half * (2 * half + 1)))
         reach = np.sqrt(2 * _NEGLECTED / half)
-        lowest = lowest - reach * 0.6 - _NEGLECTED / (half + 0.5) - reach * 0.4 * (half > 8)
+        lowest = np.minimum(conflict, kept) - _NEGLECTED / (half + 0.5)
+        lowest -= np.minimum(reach, 1.0)
         highest = np.log1p(reach + _NEGLECTED / half)
         wanted = (highest - lowest) * np.sqrt(half + 3.5)
         count = int(min(np.nan_to_num(wanted).max(initial=2), _MOST_TERMS)) + 2

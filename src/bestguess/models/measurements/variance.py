@@ -73,7 +73,7 @@ class VarianceMeasurement(Likelihood):
             shape = np.where((half > 1) & (squares > 0), half - 1, np.nan)
             return [Piece(np.log(half / shape) + 0 * squares, Gamma(shape, squares, -1.0))]
         if isinstance(components, Gamma) and components.power == -1:
-            shape, scale = components.shape, components.scale
+            shape, scale = floats(components.shape), components.scale
             constant = log_rising(shape, half) - half * np.log(scale / half) - special.gammaln(half)
             log_marginal = constant - (shape + half) * np.log1p(squares / scale)
             log_marginal += special.xlogy(half - 1, np.maximum(self.variance, 1e-300))

@@ -1,0 +1,111 @@
+"""Rows that give no ordinary answer, and arguments that give none at all."""
+
+import numpy as np
+import pytest
+
+from bestguess import InputError, priors, shrink
+
+B = [-2, -0.5, 0.3, 1, 4]
+
+
+def notes(result):
+    return [note or "" for note in result.table()["note"]]
+
+
+@pytest.mark.parametrize("tiny", [0, 1e-12])
+def test_an_exact_row_keeps_its_value_and_the_rest_are_still_shrunk(tiny):
+    result = shrink.means(B, se=[1, 1, 1, 1, tiny])
+    assert result.point()[4] == pytest.approx(4, abs=1e-11)
+    assert result.point()[0] > -1.9
+    assert ("keeps its value" in notes(result)[4]) == (tiny == 0)
+
+
+def test_rows_that_say_nothing_change_nothing():
+    plain = shrink.means(B, se=1)
+    result = shrink.means([*B, 7, None, 3], se=[1] * 5 + [np.inf, 1, np.nan])
+    assert result.point()[:5] == pytest.approx(plain.point(), abs=1e-12)
+    assert result.log_likelihood == pytest.approx(plain.log_likelihood)
+    vague = shrink.means(0, se=1e8, prior=plain.prior)
+    assert [end[5] for end in result.interval()] == pytest.approx(vague.interval())
+    assert np.isnan(result.point()[6:]).all()
+    assert [note.split()[1] for note in notes(result)[5:]] == ["information,", "value", "value"]
+
+
+@pytest.mark.parametrize(
+    ("verb", "first", "second", "prior", "mean"),
+    [
+        (shrink.proportions, [0, 1], [0, 5], priors.Beta(1, 3), 0.25),
+        (shrink.rates, [0, 1], [0, 5], priors.Gamma(3, 2), 1.5),
+        (shrink.variances, [np.nan, 1], [0, 5], priors.InverseGamma(3, 4), 2),
+    ],
+)
+def test_no_trials_exposure_or_freedom_gives_the_prior(verb, first, second, prior, mean):
+    result = verb(first, second, prior=prior)
+    assert result.point("squared")[0] == pytest.approx(mean)
+    assert notes(result) == ["No information, so it gets the prior.", ""]
+
+
+def test_too_few_rows_are_not_shrunk():
+    alone = shrink.means(125, se=10)
+    assert (alone.point(), alone.posterior.std()) == (125, 10)
+    assert "too few rows" in notes(alone)[0]
+    grouped = shrink.means([*B, 9, 8], se=1, within=list("aaaaabb"))
+    assert grouped.point() == pytest.approx([*shrink.means(B, se=1).point(), 9, 8])
+    assert ["too few rows" in note for note in notes(grouped)] == [False] * 5 + [True] * 2
+
+
+def test_a_table_with_nothing_in_it_keeps_its_rows():
+    result = shrink.means([np.nan] * 3, se=1)
+    assert np.isnan([result.point(), *result.interval(), result.point("zero-one")]).all()
+    assert notes(result) == ["A value is missing."] * 3
+
+
+def test_a_single_reading_borrows_the_others_sd():
+    result = shrink.means([3.1, 4.0, 4.4, 2.0, 2.6, 5.2, 5.5], by=list("abbccdd"))
+    lower, upper = result.interval()
+    assert 1 < (upper - lower)[0] / (upper - lower)[1:].mean() < 2.5
+    assert "borrows" in notes(result)[0]
+
+
+def test_tied_readings_get_an_interval_of_real_width():
+    readings = [[4.0, 4.0], [2.0, 2.6], [5.2, 5.5], [3.1, 3.3]]
+    for result in (shrink.means(readings), shrink.variances(readings)):
+        lower, upper = result.interval()
+        assert (upper - lower)[0] > (upper - lower)[1:].max() / 3
+        assert "borrows" in notes(result)[0]
+
+
+def test_a_units_rows_add_up():
+    keys = ["b", "a", "b", "a", "c"]
+    prior = priors.Beta(1, 1)
+    result = shrink.proportions([1, 2, 3, None, None], [5, 6, 7, 8, 9], by=keys, prior=prior)
+    np.testing.assert_allclose(result.point(), [5 / 14, 3 / 8, np.nan])
+    pooled = shrink.variances([1, 4], df=[2, 6], by=[0, 0], prior=priors.InverseGamma(1, 1))
+    assert pooled.point("entropy") == pytest.approx([(2 + 26) / (2 + 8)])
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: shrink.means([1, 2], se=[1, -2]), "row 2, is -2.*cannot be negative"),
+        (lambda: shrink.means([1, np.inf], se=1), "row 2.*finite"),
+        (lambda: shrink.means([1, 2, 3]), "no errors"),
+        (lambda: shrink.means([[1, 1], [2, 2]]), "cannot be estimated"),
+        (lambda: shrink.means([1, 2], se=0, by=[0, 0]), "error of 0"),
+        (lambda: shrink.means(B, se=1, prior="nmple"), "Did you mean 'npmle'"),
+        (lambda: shrink.means(B, se=1, prior="beta"), "no prior family 'beta'"),
+        (lambda: shrink.means(B, se=1, prior=3), "cannot serve as a prior"),
+        (lambda: shrink.means(B, se=1, centre=3), "has its own centre"),
+        (lambda: shrink.means(B, se=1, prior=priors.Flat(), covariates=B), "does not depend"),
+        (lambda: shrink.means(B, se=1, by=list("aabbc"), covariates=B), "differs between"),
+        (lambda: shrink.proportions([1, 7], [5, 5]), "row 2, is 7.*more successes than trials"),
+        (lambda: shrink.proportions(0.3, 10), "whole number"),
+        (lambda: shrink.rates(3, 0), "exposure of 0"),
+        (lambda: shrink.rates([1, 2], weights=[1, -1]), "row 2.*weight"),
+        (lambda: shrink.variances([1, -2], df=3), "row 2.*cannot be negative"),
+        (lambda: shrink.variances([1, 2]), "degrees of freedom"),
+    ],
+)
+def test_impossible_input_is_named(call, message):
+    with pytest.raises(InputError, match=message):
+        call()

@@ -1,0 +1,123 @@
+"""Covariates, groups, weights, estimated errors, and priors that depend on the error."""
+
+import numpy as np
+import pytest
+from scipy import special
+
+from bestguess import priors, shrink
+
+
+def coverage(result, truth, rows=slice(None)):
+    lower, upper = result.interval()
+    return ((lower <= truth) & (truth <= upper))[rows].mean()
+
+
+def simulated(quantity, working, rng):
+    """The call, and the truth, for true values given on the log or logit scale."""
+    size = working.size
+    if quantity == "means":
+        return shrink.means, (rng.normal(working, 0.5), 0.5), working
+    if quantity == "proportions":
+        truth, trials = special.expit(working - 2), rng.integers(10, 60, size)
+        return shrink.proportions, (rng.binomial(trials, truth), trials), truth
+    truth = np.exp(working)
+    if quantity == "rates":
+        exposure = rng.uniform(0.5, 4, size)
+        return shrink.rates, (rng.poisson(truth * exposure), exposure), truth
+    return shrink.variances, (truth * rng.chisquare(4, size) / 4, 4), truth
+
+
+@pytest.mark.parametrize("quantity", ["means", "proportions", "rates", "variances"])
+def test_covariates_sharpen_the_answers_and_still_cover(quantity):
+    rng = np.random.default_rng(5)
+    dose, site = rng.normal(size=600), rng.choice(["north", "south", "west"], 600)
+    working = 0.7 * dose + (site == "south") + rng.normal(0, 0.3, 600)
+    verb, data, truth = simulated(quantity, working, rng)
+    plain, helped = verb(*data), verb(*data, covariates={"dose": dose, "site": site})
+    errors = [np.mean(np.abs(result.point() - truth)) for result in (plain, helped)]
+    assert errors[1] < 0.8 * errors[0]
+    assert 0.91 < coverage(helped, truth) < 0.99
+    assert helped.log_likelihood > plain.log_likelihood + 50
+    again = verb(*data, covariates={"dose": dose, "site": site}, prior=helped.prior)
+    assert np.median(np.abs(again.point() - helped.point()) / helped.posterior.std()) < 0.1
+
+
+def test_a_small_table_carries_the_uncertainty_of_its_trend():
+    rng, covered = np.random.default_rng(6), []
+    for _ in range(60):
+        covariates = rng.normal(size=(12, 3))
+        truth = covariates[:, 0] + rng.normal(0, 0.3, 12)
+        covered.append(
+            coverage(shrink.means(rng.normal(truth), se=1, covariates=covariates), truth)
+        )
+    assert 0.93 < np.mean(covered) < 0.995
+
+
+def test_the_prior_follows_the_error_where_the_truth_does():
+    rng = np.random.default_rng(7)
+    se = np.exp(rng.normal(0, 0.8, 2000))
+    truth = -np.log(se) + rng.normal(0, 0.3, 2000)
+    result = shrink.means(rng.normal(truth, se), se=se)
+    assert result.prior.se_slope == pytest.approx(-1, abs=0.1)
+    assert coverage(result, truth, se > np.quantile(se, 0.75)) > 0.9
+    truth = se * rng.normal(0, 1, 2000)
+    assert shrink.means(rng.normal(truth, se), se=se).prior.se_power == 1
+
+
+def test_the_prior_ignores_the_error_where_the_truth_does():
+    rng = np.random.default_rng(8)
+    for _ in range(8):
+        se = np.exp(rng.normal(0, 0.5, 400))
+        result = shrink.means(rng.normal(rng.standard_t(2, 400), se), se=se)
+        assert not isinstance(result.prior, priors.Trending)
+
+
+@pytest.mark.parametrize("trials", [(200, 201), (100, 400)])
+def test_errors_computed_from_the_values_do_not_mislead(trials):
+    rng = np.random.default_rng(9)
+    truth, trials = rng.beta(30, 270, 2000), rng.integers(*trials, 2000)
+    share = rng.binomial(trials, truth) / trials
+    result = shrink.means(share, se=np.sqrt(share * (1 - share) / trials))
+    assert coverage(result, truth) >= 0.92
+    assert "shrink.proportions" in result.table()["note"][0]
+
+
+@pytest.mark.parametrize("replicates", [2, 3, 6])
+def test_raw_replicates_with_unequal_variances(replicates):
+    rng, groups = np.random.default_rng(replicates), 1000
+    truth, variance = rng.normal(0, 1, groups), 6 / rng.chisquare(6, groups)
+    readings = rng.normal(truth, np.sqrt(variance), (replicates, groups)).T
+    result = shrink.means(readings)
+    # Under the true priors the variance integrates out to a Student likelihood.
+    grid = np.linspace(-6, 6, 601)[:, None, None]
+    squares = ((readings - grid) ** 2).sum(axis=2)
+    weight = np.exp(-(grid[:, 0] ** 2) / 2) * (6 + squares) ** (-(6 + replicates) / 2)
+    ideal = (grid[:, 0] * weight).sum(axis=0) / weight.sum(axis=0)
+    assert 0.92 <= coverage(result, truth) <= 0.98
+    assert np.mean((result.point() - truth) ** 2) <= 1.1 * np.mean((ideal - truth) ** 2)
+    summarised = shrink.means(
+        readings.mean(axis=1), sample_sd=readings.std(axis=1, ddof=1), n=replicates
+    )
+    assert summarised.point() == pytest.approx(result.point())
+
+
+@pytest.mark.parametrize("family", ["auto", "gamma"])
+def test_weights_stand_for_repeated_rows(family):
+    count, frequency = np.arange(5), np.array([78, 13, 5, 0, 2])
+    weighted = shrink.rates(count, weights=frequency, prior=family)
+    repeated = shrink.rates(np.repeat(count, frequency), prior=family)
+    assert np.repeat(weighted.point(), frequency) == pytest.approx(repeated.point())
+    assert weighted.log_likelihood == pytest.approx(repeated.log_likelihood)
+
+
+def test_each_group_learns_as_if_it_were_alone():
+    rng = np.random.default_rng(10)
+    group = rng.choice(3, 90)
+    value, se = rng.normal(10 * group, 1 + group), np.exp(rng.normal(0, 0.3, 90))
+    result = shrink.means(value, se=se, within=group)
+    for label in range(3):
+        alone = shrink.means(value[group == label], se=se[group == label])
+        assert np.array(result.interval())[:, group == label] == pytest.approx(
+            np.array(alone.interval())
+        )
+        assert result.prior[label] == alone.prior
