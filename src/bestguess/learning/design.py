@@ -60,7 +60,8 @@ def lay_out(passes: Passes, *, spline: bool) -> list[Term]:
 
 
 def _numbers(part: Observed, index: int) -> Array:
-    assert not isinstance(values := part.covariates[index].values, Categories)
+    values = part.covariates[index].values
+    assert not isinstance(values, Categories)
     return values
 
 

@@ -53,7 +53,8 @@ def learn_noise(passes: Passes, *, for_all: bool) -> Noise | None:
         return Observed(measured, part.weight).informative()
 
     def totals(part: Observed) -> np.ndarray:
-        assert isinstance(data := part.data, VarianceMeasurement)
+        data = part.data
+        assert isinstance(data, VarianceMeasurement)
         df = part.weights * data.df
         return np.array([part.weights.sum(), df.sum(), (df * data.variance).sum()])
 

@@ -81,7 +81,8 @@ def _combined(
     inputs: Arguments, column: Column, value: Array, se: Array, df: Array | None
 ) -> tuple[Array, Array, Array | None, Array]:
     """The precision-weighted mean of each unit's measurements, its error, df and count."""
-    assert (groups := inputs.groups) is not None
+    groups = inputs.groups
+    assert groups is not None
     value, se = per_row(value, inputs.size), per_row(se, inputs.size)
     present = ~np.isnan(value) & ~np.isnan(se)
     if df is not None:

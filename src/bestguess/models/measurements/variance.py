@@ -13,7 +13,7 @@ from bestguess.distributions.gamma import Gamma
 from bestguess.models.divergences import SCALE
 from bestguess.models.likelihood import Likelihood, Piece
 from bestguess.models.quantity import Quantity
-from bestguess.numerics.arrays import Array, Numbers
+from bestguess.numerics.arrays import Array, Numbers, floats
 from bestguess.numerics.distinct import once_each
 from bestguess.numerics.special import log_rising
 
