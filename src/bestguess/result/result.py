@@ -1,41 +1,50 @@
 """The result of `estimate` and `shrink`. It computes only what it is asked for."""
 
+import html
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from os import PathLike
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bestguess.decisions import intervals, points
-from bestguess.distributions.mapped import Map
-from bestguess.errors import InputError, unknown_name
-from bestguess.learning.observed import Observed
-from bestguess.learning.population import Population
+from bestguess.decisions import choices, points
+from bestguess.decisions.spread import Spread, spread
+from bestguess.errors import InputError
 from bestguess.losses import LossLike
-from bestguess.models.belief import Belief, MappedBelief
+from bestguess.models.belief import Belief
 from bestguess.models.quantity import Quantity
-from bestguess.numerics.arrays import Array, quiet
+from bestguess.numerics.arrays import Array, per_row, quiet
 from bestguess.numerics.caching import cached_property
 from bestguess.priors import Prior
+from bestguess.result import checks, choosing, sentences, transforms
+from bestguess.result.answers import Answers, interval
+from bestguess.result.choosing import Decision
 from bestguess.result.posterior import Posterior, answer
+from bestguess.result.request import Request
+from bestguess.result.shrinkage import Shrinkage, needed
 from bestguess.tables.layout import Layout
 from bestguess.tables.notes import Notes
-from bestguess.tables.text import short_table
+from bestguess.tables.text import ShortTable, short_table
 
+if TYPE_CHECKING:
+    from bestguess.learning.check import Check
+    from bestguess.result.ranking import Ranks
+    from bestguess.result.totalling import Total
 
-@dataclass(frozen=True, eq=False)
-class Shrinkage:
-    """What `shrink` worked from, on the likelihood's own scale (for ratios, the log)."""
-
-    rows: Observed
-    population: Population
-    raw: Array
+_SHOWN_ROWS = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result:
-    """A posterior for each unit. Answers are numbers for one unit, and arrays for many."""
+    """A posterior for each unit. Answers are numbers for one unit, and arrays for many.
+
+    >>> from bestguess import priors, shrink
+    >>> score = shrink.means(125, se=10, prior=priors.Normal(110, 15))
+    >>> round(score.point(), 1), [round(end, 1) for end in score.interval()]
+    (120.4, [104.1, 136.7])
+    """
 
     belief: Belief
     quantity: Quantity
@@ -47,34 +56,65 @@ class Result:
     """Columns that the table has after the usual ones."""
     shrinkage: Shrinkage | None = None
 
+    # What is known
+
     @property
     def posterior(self) -> Posterior:
+        """The distribution of each true value, with SciPy's names for its methods."""
         return Posterior(self.belief.posterior, self.layout)
 
     @property
     def prior(self) -> Prior:
         """The prior for a new row."""
-        return self._shrunk("prior").population.prior
+        return needed(self.shrinkage, "prior").population.prior
+
+    @property
+    def raw(self) -> Any:
+        """What each unit measured before shrinking, on the scale of the best guesses."""
+        raw, (_, steps) = needed(self.shrinkage, "raw").raw, transforms.unmapped(self.belief)
+        return answer(self.layout, lambda: transforms.forwards(steps, raw).copy())
 
     @cached_property
     def log_likelihood(self) -> float:
         """The sum of the rows' log marginal densities under `prior`, with all constants."""
-        shrinkage = self._shrunk("log_likelihood")
+        shrinkage = needed(self.shrinkage, "log_likelihood")
         return shrinkage.population.log_likelihood(shrinkage.rows)
 
+    @property
+    def gap(self) -> float | None:
+        """A bound on how far the fit stopped from its optimum, in log-likelihood, if it has one."""
+        gaps = [fit.gap for fit in needed(self.shrinkage, "gap").fits if fit.gap is not None]
+        return float(sum(gaps)) if gaps else None
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Reasons to doubt the learned prior. They are also in the table's `note` column."""
+        fits = self.shrinkage.fits if self.shrinkage else []
+        return tuple(dict.fromkeys(warning for fit in fits for warning in fit.warnings))
+
+    def check(self) -> "Check":
+        """Set the data against what the prior predicts."""
+        from bestguess.learning.check import check
+
+        shrinkage = needed(self.shrinkage, "check")
+        return check(shrinkage.population, shrinkage.rows)
+
+    # Each unit by itself
+
     def point(self, loss: LossLike | None = None) -> Any:
-        """The Bayes estimate: the value with the least posterior expected loss."""
+        """The Bayes estimate: the value with the least posterior expected loss.
+
+        Where there is none it is infinite or NaN, and the table has a note.
+        """
         chosen = points.loss_for(self.quantity, loss)
         return answer(self.layout, lambda: points.point(self.belief, chosen).copy())
 
     def interval(self, level: float = 0.95, kind: str = "equal-tailed") -> tuple[Any, Any]:
-        """(lower, upper), holding `level` of the posterior."""
-        if not 0 < level < 1:
-            raise InputError(f"`level` must lie between 0 and 1, such as 0.95; not {level}.")
-        kinds = {"equal-tailed": intervals.equal_tailed, "shortest": intervals.shortest}
-        if kind not in kinds:
-            raise unknown_name("kind of interval", kind, kinds)
-        lower, upper = kinds[kind](self.belief.posterior, level)
+        """(lower, upper), holding `level` of the posterior.
+
+        The other kinds are `"shortest"`, and `"intrinsic"` for the values of least expected loss.
+        """
+        lower, upper = interval(self.belief, checks.share(level, "level", 0.95), kind)
         return answer(self.layout, lambda: lower), answer(self.layout, lambda: upper)
 
     def prob_above(self, threshold: ArrayLike) -> Any:
@@ -90,22 +130,166 @@ class Result:
         chosen = points.loss_for(self.quantity, loss)
         return answer(self.layout, lambda x: points.expected_loss(self.belief, chosen, x), value)
 
-    @quiet
-    def transform(self, function: Callable[[Array], Array]) -> "Result":
-        """The result for a one-to-one function of the quantity."""
-        probes = self.belief.posterior.ppf(np.array([[0.01], [0.5], [0.99]]))
-        steps = np.diff(function(probes), axis=0)
-        if (steps > 0).any() and (steps < 0).any():
-            raise InputError("The function must be one-to-one.")
-        mapping = Map(function, increasing=not (steps < 0).any())
-        ends = mapping(np.array([self.quantity.lower, self.quantity.upper]))
-        lower, upper = np.sort(np.where(np.isnan(ends), [-np.inf, np.inf], ends))
-        quantity = Quantity(
-            f"function of the {self.quantity.name}", lower, upper, self.quantity.default_loss
-        )
-        return replace(
-            self, belief=MappedBelief.of(self.belief, mapping), quantity=quantity, columns={}
-        )
+    def test(self, null: ArrayLike) -> Any:
+        """Bernardo's reference test. Its `statistic` is the expected discrepancy of `null`."""
+        from bestguess.decisions.evidence import test
+
+        return test(self.belief, null)
+
+    def transform(self, function: Callable[[Any], Any]) -> "Result":
+        """The result for a one-to-one function of the quantity, such as a log or a precision.
+
+        Intrinsic estimates, medians and intervals follow the function. Means and modes do not.
+
+        >>> from bestguess import priors, shrink
+        >>> rate = shrink.rates(4, exposure=2, prior=priors.Gamma(2, 2))
+        >>> round(rate.transform(lambda rate: 1 / rate).point(), 3)
+        0.8
+        """
+        belief, quantity = transforms.transformed(self.belief, self.quantity, function)
+        return replace(self, belief=belief, quantity=quantity, columns={})
+
+    def decide(
+        self,
+        threshold: ArrayLike,
+        *,
+        cost_wrong: float = 1.0,
+        cost_missed: float = 1.0,
+        cost_by: str = "distance",
+        lower_is_better: bool = False,
+    ) -> Decision:
+        """Whether to act on each unit, where acting is right if the truth beats `threshold`.
+
+        Acting wrongly costs `cost_wrong`, and failing to act `cost_missed`, for each unit of
+        distance from the threshold; with `cost_by="mistake"`, once.
+
+        >>> from bestguess import priors, shrink
+        >>> choice = shrink.means(1, se=1, prior=priors.Normal(0, 1)).decide(0)
+        >>> choice.act, round(choice.loss_if_act, 4), round(choice.loss_if_not, 4)
+        (True, 0.0998, 0.5998)
+        """
+        stakes = checks.stakes(cost_wrong, cost_missed, cost_by, lower_is_better)
+        chance = self.prob_below(threshold) if lower_is_better else self.prob_above(threshold)
+
+        def losses(edge: Array) -> Array:
+            return choices.expected_losses(self.belief.posterior, checks.per_unit(edge), stakes)
+
+        acting, not_acting = answer(self.layout, losses, threshold)
+        if self.layout.scalar:
+            return Decision(chance, float(acting), float(not_acting))
+        return Decision(chance, acting, not_acting)
+
+    def value_of_measurement(
+        self,
+        threshold: float | None = None,
+        *,
+        amount: float | None = None,
+        cost_wrong: float = 1.0,
+        cost_missed: float = 1.0,
+        cost_by: str = "distance",
+        lower_is_better: bool = False,
+    ) -> Any:
+        """How far measuring a unit again would cut the expected loss of `decide`.
+
+        With no `threshold`, the loss is the squared error. The measurement is one more reading,
+        or as many trials or as much exposure again; `amount` gives another number of those.
+        This is the expected value of sample information of Raiffa and Schlaifer (1961).
+
+        >>> from bestguess import priors, shrink
+        >>> score = shrink.means(125, se=10, prior=priors.Normal(110, 15))
+        >>> round(score.value_of_measurement(120), 2)
+        1.94
+        """
+        from bestguess.result.remeasuring import value_of_measurement
+
+        stakes = checks.stakes(cost_wrong, cost_missed, cost_by, lower_is_better)
+        return answer(self.layout, lambda: value_of_measurement(self, threshold, stakes, amount))
+
+    def false_sign_rate(self, null: float | None = None) -> Any:
+        """The chance that the truth is not on its likelier side of `null` (Stephens 2017).
+
+        That is 0 (1 for a ratio), or wherever the prior has its point mass. It is ashr's lfsr.
+        """
+        return answer(self.layout, lambda: choosing.false_sign_rate(self, null))
+
+    def null_probability(self) -> Any:
+        """The posterior probability of the prior's point mass: the local false discovery rate."""
+        return answer(self.layout, lambda: choosing.null_probability(self))
+
+    # The units together
+
+    def s_values(self, null: float | None = None) -> Any:
+        """The expected share of wrong signs among the rows at least as sure as each one."""
+        rates = choosing.false_sign_rate(self, null)
+        return answer(self.layout, lambda: choosing.running_rate(self, rates))
+
+    def q_values(self) -> Any:
+        """The expected share of true nulls among the rows at least as sure as each one."""
+        chances = choosing.null_probability(self)
+        return answer(self.layout, lambda: choosing.running_rate(self, chances))
+
+    def select(
+        self,
+        *,
+        top: int | None = None,
+        above: float | None = None,
+        below: float | None = None,
+        fdr: float | None = None,
+        lower_is_better: bool = False,
+    ) -> Any:
+        """A mask: the `top` best guesses, or all that can be called `above` or `below` a value.
+
+        For those, the expected share of false discoveries is at most `fdr`. A truth too near the
+        value for the data to tell them apart counts as false. With no prior the rule is
+        Benjamini and Hochberg's. Given both rules, it takes the best of the discoveries.
+
+        >>> from bestguess import priors, shrink
+        >>> effects = shrink.means([4.0, 0.5, 6.0], se=[1, 1, 9], prior=priors.Normal(0, 1))
+        >>> effects.select(top=2).tolist(), effects.select(above=0, fdr=0.1).tolist()
+        ([True, True, False], [True, False, False])
+        """
+        limits = [limit for limit in (above, below) if limit is not None]
+        if len(limits) != (fdr is not None) or (top is None and fdr is None):
+            raise InputError("Give `top`, or give `fdr` with one of `above` and `below`.")
+        lower = below is not None if limits else lower_is_better
+        threshold = checks.finite(limits[0], "below" if lower else "above") if limits else None
+        request = Request(top=top, threshold=threshold, fdr=fdr, lower_is_better=lower)
+        return answer(self.layout, lambda: Answers(self, request).selected)
+
+    def total(self, mask: Any = None, *, mean: bool = False) -> "Total":
+        """The total, or the `mean`, of the true values of some rows: by default, of all.
+
+        `mask` may also hold positions or names. It may depend on the data in any way.
+        """
+        from bestguess.result.totalling import total
+
+        return total(self, checks.rows_of(self.layout, mask), mean=mean)
+
+    def ranks(self, *, lower_is_better: bool = False) -> "Ranks":
+        """The ranks of the true values among the rows that have an answer; 1 is the largest."""
+        from bestguess.result.ranking import Ranks
+
+        return Ranks.of(self, lower_is_better=lower_is_better)
+
+    def prob_top(self, count: int, *, lower_is_better: bool = False) -> Any:
+        """The chance that each true value is among the `count` largest."""
+        return self.ranks(lower_is_better=lower_is_better).prob_top(count)
+
+    def prob_beats(self, one: Any, other: Any) -> Any:
+        """P(truth of `one` > truth of `other`), for units given by position or name."""
+        from bestguess.result.ranking import prob_beats
+
+        return prob_beats(self, one, other)
+
+    def summary(self) -> Spread:
+        """The SD of the measurements, that of the true values, and the share that is noise."""
+        posterior, size = self.belief.posterior, self.layout.size
+        if self.shrinkage is None:
+            return spread(posterior, per_row(np.atleast_1d(self.point()), size), 1.0, shrunk=False)
+        weights, shrunk = self.shrinkage.weights(), self.shrinkage.has_prior
+        return spread(posterior, np.atleast_1d(self.raw), weights, shrunk=shrunk)
+
+    # For people
 
     def table(
         self,
@@ -114,22 +298,91 @@ class Result:
         loss: LossLike | None = None,
         kind: str = "equal-tailed",
         threshold: float | None = None,
+        null: float | None = None,
+        lower_is_better: bool = False,
+        decide: bool = False,
+        cost_wrong: float = 1.0,
+        cost_missed: float = 1.0,
+        cost_by: str = "distance",
+        one_more: bool = False,
+        top: int | None = None,
+        fdr: float | None = None,
+        ranks: bool = False,
+        error_rates: bool = False,
+        rows: Any = None,
         polars: bool = False,
     ) -> Any:
-        """The input's rows with the answers added, as the kind of frame that came in."""
-        added = {"best_guess": self.point(loss), "posterior_sd": self.posterior.std()}
-        added["lower"], added["upper"] = self.interval(level, kind)
-        if threshold is not None:
-            added["prob_above"] = self.prob_above(threshold)
-        return self.layout.table({**added, **self.columns, "note": self.notes}, polars=polars)
+        """The input's rows with the answers added, as the kind of frame that came in.
 
-    def sentences(self) -> list[str]:
-        return list(self.method())
+        It adds `best_guess`, `posterior_sd`, `lower`, `upper` and `note`, and on request:
+
+        | Keyword | Columns |
+        | --- | --- |
+        | `threshold` | `prob_above`, or `prob_below` if `lower_is_better` |
+        | `null` | the reference test |
+        | `decide`, or any cost | `loss_if_act`, `loss_if_not`, `act` |
+        | `one_more` | `value_of_one_more` |
+        | `top`, or `fdr` with `threshold` | `selected` |
+        | `ranks` | `rank`, `rank_lower`, `rank_upper`, and with `top`, `prob_top` |
+        | `error_rates` | `false_sign_rate`, `s_value`; with a point mass, `null_probability`, `q_value` |
+
+        `rows` keeps only some rows, and `polars` gives a Polars frame whatever came in.
+        """  # noqa: E501
+        request = Request(
+            level=level, loss=loss, kind=kind, threshold=threshold, null=null,
+            lower_is_better=lower_is_better, decide=decide, cost_wrong=cost_wrong,
+            cost_missed=cost_missed, cost_by=cost_by, one_more=one_more, top=top, fdr=fdr,
+            ranks=ranks, error_rates=error_rates,
+        )  # fmt: skip
+        if rows is None:
+            return self.layout.table(self.answers(request).columns(), polars)
+        some = Answers(self, request, checks.rows_of(self.layout, rows))
+        return self.layout.table(some.columns(), polars, some.rows)
+
+    def answers(self, request: Request) -> Answers:
+        """The numbers behind a table. The last are kept, as sentences and a report follow it."""
+        last: Answers | None = vars(self).get("_answers")
+        if last is None or last.request != request:
+            # A copy, since a cycle of references would keep large arrays alive.
+            last = vars(self)["_answers"] = Answers(replace(self), request)
+        return last
+
+    def findings(self, **options: Any) -> list[str]:
+        """What the answers say, in plain sentences. It takes the keywords of `table`."""
+        return sentences.findings(self.answers(Request(**options)))
+
+    def remarks(self, **options: Any) -> list[str]:
+        """The table's notes and warnings, each once, with the number of rows that have it."""
+        return sentences.remarks(self.answers(Request(**options)).notes, self.layout.size)
+
+    def sentences(self, **options: Any) -> list[str]:
+        """The `findings`, the `remarks` and the `method`."""
+        return [*self.findings(**options), *self.remarks(**options), *self.method()]
+
+    def plot(self, kind: str | None = None, **options: Any) -> Any:
+        """A picture, as Matplotlib axes. See `bestguess.plots.plot` for the kinds and options."""
+        from bestguess import plots
+
+        return plots.plot(self, kind, **options)
+
+    def report(self, path: str | PathLike[str], **options: Any) -> None:
+        """Write one HTML file that needs no network. It takes `title`, and `table`'s keywords."""
+        from bestguess import report
+
+        report.write(self, path, **options)
+
+    @quiet
+    def _preview(self) -> tuple[ShortTable, list[str]]:
+        if (size := self.layout.size) <= _SHOWN_ROWS:
+            return short_table(self.table(polars=True)), self.sentences()
+        head = short_table(self.table(rows=np.arange(_SHOWN_ROWS), polars=True), size=size)
+        return head, [*sentences.remarks(self.notes, size), *self.method()]
 
     def __repr__(self) -> str:
-        return "\n".join([short_table(self.table(polars=True)).text(), *self.sentences()])
+        table, said = self._preview()
+        return "\n".join([table.text(), *said])
 
-    def _shrunk(self, member: str) -> Shrinkage:
-        if self.shrinkage is None:
-            raise InputError(f"Only a result of `shrink` has a `{member}`.")
-        return self.shrinkage
+    def _repr_html_(self) -> str:
+        table, said = self._preview()
+        text = html.escape(" ".join(said))
+        return f'{table.html()}<p class="tex2jax_ignore mathjax_ignore">{text}</p>'

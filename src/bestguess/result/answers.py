@@ -1,0 +1,170 @@
+"""The columns of the output table. Each is computed once, and only for the rows in hand."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bestguess.decisions import choices, intervals, points, selection
+from bestguess.errors import unknown_name
+from bestguess.losses import Loss
+from bestguess.models.belief import Belief
+from bestguess.numerics.arrays import Array, Indices, Mask, per_row, quiet, take
+from bestguess.numerics.caching import cached_property
+from bestguess.result import choosing
+from bestguess.result.request import Request
+from bestguess.tables import frames
+from bestguess.tables.notes import Notes
+
+if TYPE_CHECKING:
+    from bestguess.result.result import Result
+
+_KINDS = ("equal-tailed", "shortest", "intrinsic")
+
+
+@quiet
+def interval(belief: Belief, level: float, kind: str) -> tuple[Array, Array]:
+    if kind not in _KINDS:
+        raise unknown_name("kind of interval", kind, _KINDS)
+    if kind == "intrinsic":
+        from bestguess.decisions.regions import intrinsic_region
+
+        return intrinsic_region(belief, level)
+    solve = intervals.shortest if kind == "shortest" else intervals.equal_tailed
+    return solve(belief.posterior, level)
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """With `rows`, selections, ranks and running rates still refer to the whole table."""
+
+    result: "Result"
+    request: Request
+    rows: Indices | None = None
+
+    @property
+    def size(self) -> int:
+        return self.result.layout.size if self.rows is None else self.rows.size
+
+    @cached_property
+    def belief(self) -> Belief:
+        return self._own(self.result.belief)
+
+    @property
+    def loss(self) -> Loss:
+        return points.loss_for(self.result.quantity, self.request.loss)
+
+    @cached_property
+    def guess(self) -> Array:
+        return per_row(points.point(self.belief, self.loss), self.size)
+
+    @cached_property
+    def ends(self) -> tuple[Array, Array]:
+        return interval(self.belief, self.request.level, self.request.kind)
+
+    @cached_property
+    def chance(self) -> Array:
+        lower, threshold = self.request.lower_is_better, self.request.threshold
+        assert threshold is not None
+        return choices.chance_beyond(self.belief.posterior, threshold, lower=lower)
+
+    @cached_property
+    def losses(self) -> Array:
+        assert (threshold := self.request.threshold) is not None
+        return choices.expected_losses(self.belief.posterior, threshold, self.request.stakes)
+
+    @cached_property
+    def worth(self) -> Array:
+        from bestguess.result.remeasuring import value_of_measurement
+
+        request = self.request
+        return value_of_measurement(self.result, request.threshold, request.stakes, rows=self.rows)
+
+    @cached_property
+    def evidence(self) -> Any:
+        from bestguess.decisions.evidence import test
+
+        assert self.request.null is not None
+        return test(self.belief, self.request.null)
+
+    @cached_property
+    def selected(self) -> Mask:
+        request = self.request
+        if self.rows is not None:
+            return self.result.answers(request).selected[self.rows]
+        chosen = np.ones(self.size, np.bool_)
+        if request.fdr is not None and request.threshold is not None:
+            chosen = choosing.discoveries(
+                self.result, request.threshold, request.fdr, lower=request.lower_is_better
+            )
+        if request.top is None:
+            return chosen
+        merits = -self.guess if request.lower_is_better else self.guess
+        return selection.largest(np.where(chosen, merits, np.nan), request.top)
+
+    @cached_property
+    def standing(self) -> dict[str, Array]:
+        """The columns of numbers that compare a row with all the others."""
+        result, request = self.result, self.request
+        if self.rows is not None and (request.ranks or request.error_rates):
+            return {name: x[self.rows] for name, x in result.answers(request).standing.items()}
+        found = {}
+        if request.ranks:
+            ranks = result.ranks(lower_is_better=request.lower_is_better)
+            found["rank"] = ranks.point()
+            found["rank_lower"], found["rank_upper"] = ranks.interval(request.level)
+            if request.top is not None:
+                found["prob_top"] = ranks.prob_top(request.top)
+        if request.error_rates:
+            found["false_sign_rate"] = choosing.false_sign_rate(result, request.null)
+            found["s_value"] = choosing.running_rate(result, found["false_sign_rate"])
+            if result.shrinkage is not None and result.shrinkage.has_point_mass:
+                found["null_probability"] = choosing.null_probability(result)
+                found["q_value"] = choosing.running_rate(result, found["null_probability"])
+        return {name: np.atleast_1d(values) for name, values in found.items()}
+
+    @cached_property
+    def notes(self) -> Notes:
+        """The result's notes, and one wherever a posterior gave no best guess."""
+        notes = self.result.notes if self.rows is None else self.result.notes.take(self.rows)
+        if np.isfinite(self.guess).all():
+            return notes
+        answered = ~np.isnan(per_row(self.ends[0], self.size))
+        way_out = "Choose another `loss`, such as absolute."
+        return notes.add(
+            answered & np.isinf(self.guess),
+            f"No best guess exists under the {self.loss} loss: the posterior's tail is too heavy. "
+            + way_out,
+        ).add(
+            answered & np.isnan(self.guess),
+            f"No best guess could be found under the {self.loss} loss, whose expected value may "
+            f"be infinite. {way_out}",
+        )
+
+    @quiet
+    def columns(self) -> dict[str, Any]:
+        request = self.request
+        added: dict[str, Any] = {"best_guess": self.guess}
+        added["posterior_sd"] = self.belief.posterior.std()
+        added["lower"], added["upper"] = self.ends
+        added |= {name: self._own_cells(cells) for name, cells in self.result.columns.items()}
+        if request.threshold is not None:
+            added[f"prob_{request.side}"] = self.chance
+        if request.null is not None:
+            added |= self.evidence.columns()
+        if request.decides:
+            added["loss_if_act"], added["loss_if_not"] = self.losses
+            added["act"] = self.losses[0] < self.losses[1]
+        if request.one_more:
+            added["value_of_one_more"] = self.worth
+        if request.selects:
+            added["selected"] = self.selected
+        return {**added, **self.standing, "note": self.notes}
+
+    def _own(self, values: Any) -> Any:
+        return values if self.rows is None else take(values, self.rows)
+
+    def _own_cells(self, cells: Any) -> Any:
+        if self.rows is None or np.shape(cells) in ((), (1,)):
+            return cells
+        return frames.take_rows(cells, self.rows)

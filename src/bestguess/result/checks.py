@@ -1,0 +1,89 @@
+"""The checks on what users pass to a result's methods."""
+
+import math
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from bestguess.decisions.choices import Stakes
+from bestguess.errors import InputError, unknown_name
+from bestguess.numerics.arrays import Array, Indices
+from bestguess.tables.layout import Layout
+
+
+def share(value: Any, name: str, example: float) -> float:
+    if not (isinstance(value, Real) and 0 < float(value) < 1):
+        raise InputError(
+            f"`{name}` must lie between 0 and 1, such as {example}; not {value!r:.80}."
+        )
+    return float(value)
+
+
+def finite(value: Any, name: str) -> float:
+    if not (isinstance(value, Real) and math.isfinite(value)):
+        raise InputError(f"`{name}` must be one finite number, not {value!r:.80}.")
+    return float(value)
+
+
+def positive(value: Any, name: str) -> float:
+    if finite(value, name) <= 0:
+        raise InputError(f"`{name}` must be above 0, not {value}.")
+    return float(value)
+
+
+def whole(value: Any, name: str) -> int:
+    if isinstance(value, bool) or not (isinstance(value, Integral) and int(value) >= 1):
+        raise InputError(f"`{name}` must be a whole number from 1 up, not {value!r:.80}.")
+    return int(value)
+
+
+def per_unit(threshold: Array) -> Array:
+    if threshold.ndim > 1:
+        raise InputError("Give one `threshold`, or one for each row.")
+    return threshold
+
+
+def stakes(cost_wrong: Any, cost_missed: Any, cost_by: Any, lower_is_better: bool) -> Stakes:
+    if cost_by not in (ways := ("distance", "mistake")):
+        raise unknown_name("`cost_by`", cost_by, ways)
+    costs = positive(cost_wrong, "cost_wrong"), positive(cost_missed, "cost_missed")
+    return Stakes(*costs, cost_by == "distance", lower_is_better)
+
+
+def rows_of(layout: Layout, chosen: Any) -> Indices:
+    """Row positions, from a mask, positions or names. In a mask, a missing entry is false."""
+    if chosen is None:
+        return np.arange(layout.size)
+    if hasattr(chosen, "fill_null"):
+        chosen = chosen.fill_null(False) if str(chosen.dtype) == "Boolean" else chosen
+    elif str(getattr(chosen, "dtype", "")) == "boolean":
+        chosen = chosen.fillna(False).astype(bool)
+    entries = np.atleast_1d(np.ma.filled(chosen, False) if np.ma.isMA(chosen) else chosen)
+    if entries.dtype == bool:
+        if entries.shape != (layout.size,):
+            raise InputError(
+                f"A mask needs one entry for each of the {layout.size:,} rows, not {entries.size:,}."
+            )
+        return np.flatnonzero(entries)
+    if entries.ndim == 1 and all(isinstance(entry, str) for entry in entries):
+        return _named(layout, [str(entry) for entry in entries])
+    if entries.ndim != 1 or entries.dtype.kind not in "iu":
+        raise InputError("Choose rows with a mask of True and False, by position, or by name.")
+    if (outside := entries[(entries >= layout.size) | (entries < -layout.size)]).size:
+        raise InputError(
+            f"There is no row at {outside[0]}: positions run from 0 to {layout.size - 1}."
+        )
+    return entries.astype(np.intp) % layout.size
+
+
+def _named(layout: Layout, names: list[str]) -> Indices:
+    places: dict[str, list[int]] = {}
+    for place, label in enumerate(layout.labels() if names else []):
+        places.setdefault(label, []).append(place)
+    for name in names:
+        if name not in places:
+            raise unknown_name("unit", name, places)
+        if len(places[name]) > 1:
+            raise InputError(f"Several rows are called {name!r}. Give the position of one.")
+    return np.array([places[name][0] for name in names], np.intp)

@@ -1,0 +1,173 @@
+"""What a result says, in a few plain sentences."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from bestguess.decisions.spread import spread
+from bestguess.learning.model import Model
+from bestguess.numerics.arrays import Array, per_row, quiet
+from bestguess.result.answers import Answers
+from bestguess.result.transforms import forwards, unmapped
+from bestguess.tables.notes import Notes
+from bestguess.tables.text import counted, number, percent, safe, with_interval
+
+_NAMED = 5
+
+
+@quiet
+def findings(answers: Answers) -> list[str]:
+    if answers.size == 1:
+        return [] if np.isnan(answers.ends[0]).all() else list(_of_one(answers))
+    return [*_real_spread(answers), *_of_many(answers)]
+
+
+def remarks(notes: Notes, size: int) -> list[str]:
+    """Each note once, with the number of rows that have it unless all do."""
+    return [
+        text if count == size else f"{counted(count, 'row')}: {text}"
+        for text, count in notes.counts(size).items()
+    ]
+
+
+def _one(values: Array) -> float:
+    return float(np.ravel(values)[0])
+
+
+def _of_one(answers: Answers) -> Iterator[str]:
+    request, name = answers.request, answers.result.quantity.name
+    guess, lower, upper = (_one(x) for x in (answers.guess, *answers.ends))
+    width = upper - lower
+    if np.isfinite(guess):
+        yield f"The best guess for the {name} is {number(guess, width)}: {answers.loss.summary}."
+    if width > 0:
+        yield (
+            f"With {percent(request.level)} probability the {name} lies between "
+            f"{number(lower, width)} and {number(upper, width)}."
+        )
+    yield from _why(answers, guess, width)
+    if request.threshold is not None:
+        chance = percent(_one(answers.chance))
+        yield f"The chance that it is {request.side} {request.threshold:.12g} is {chance}."
+    if request.null is not None:
+        yield answers.evidence.sentence()
+    if request.decides:
+        acting, not_acting = map(_one, answers.losses)
+        yield (
+            f"{'Act' if acting < not_acting else 'Do not act'}: the expected loss is "
+            f"{number(acting)} if you do, and {number(not_acting)} if you do not."
+        )
+    if request.one_more:
+        loss = "squared error" if request.threshold is None else "loss of that decision"
+        yield f"One more measurement would cut the expected {loss} by {number(_one(answers.worth))}."
+
+
+def _why(answers: Answers, guess: float, width: float) -> Iterator[str]:
+    """Why the best guess is not the measurement."""
+    if (shrinkage := answers.result.shrinkage) is None:
+        return
+    model, raw = shrinkage.population.models, answers.result.raw
+    if not (isinstance(model, Model) and model.fit and model.has_proper_prior and not model.trend):
+        return
+    _, steps = unmapped(answers.result.belief)
+    typical, raw = _one(forwards(steps, model.fit.predictive.ppf(0.5))), _one(raw)
+    if min(raw, typical) < guess < max(raw, typical):
+        yield (
+            f"The measurement was {number(raw, width)}, but the population centres on "
+            f"{number(typical, width)}. Part of that gap is probably luck, so the guess moves "
+            f"{percent((raw - guess) / (raw - typical))} of the way towards the centre."
+        )
+
+
+def _real_spread(answers: Answers) -> Iterator[str]:
+    if (shrinkage := answers.result.shrinkage) is None or not shrinkage.has_prior:
+        return
+    belief, steps = unmapped(answers.result.belief)
+    raw = per_row(shrinkage.raw, answers.size)
+    found = spread(belief.posterior, raw, shrinkage.weights(), shrunk=True)
+    if found.count < 3 or np.isnan(found.noise_share):
+        return
+    if found.noise_share > 0.95:
+        yield (
+            f"The {found.count:,} measurements differ little more than noise alone would make "
+            "them, so their order says little."
+        )
+        return
+    yield (
+        f"About {max(round(100 * found.noise_share), 1)}% of the variance between the "
+        f"{found.count:,} measurements is noise."
+        if found.noise_share >= 0.005
+        else f"Under 1% of the variance between the {found.count:,} measurements is noise."
+    )
+    if not steps:
+        yield (
+            f"Their SD is {found.observed_sd:.3g}, and that of the true values about "
+            f"{found.true_sd:.3g}."
+        )
+
+
+def _of_many(answers: Answers) -> Iterator[str]:
+    request = answers.request
+    yield from _leader(answers)
+    if request.threshold is not None:
+        yield (
+            f"{np.count_nonzero(answers.chance >= request.level):,} of the {answers.size:,} are "
+            f"{request.side} {request.threshold:.12g} with a probability of "
+            f"{percent(request.level)} or more."
+        )
+    if request.decides:
+        count = np.count_nonzero(answers.losses[0] < answers.losses[1])
+        yield f"Acting has the smaller expected loss for {count:,} of the {answers.size:,}."
+    if request.one_more and np.nanmax(answers.worth, initial=0) > 0:
+        row = int(np.nanargmax(answers.worth))
+        yield (
+            f"One more measurement is worth most for {_names(answers, [row])}: it would cut the "
+            f"expected loss by {number(answers.worth[row])}."
+        )
+    if request.selects:
+        yield from _selection(answers)
+
+
+def _leader(answers: Answers) -> Iterator[str]:
+    lowest = answers.request.lower_is_better
+    merits = np.where(np.isfinite(answers.guess), answers.guess * (-1 if lowest else 1), -np.inf)
+    row = int(merits.argmax())
+    if not np.isfinite(merits[row]) or np.count_nonzero(merits == merits[row]) > 1:
+        return
+    lower, upper = (per_row(end, answers.size)[row] for end in answers.ends)
+    raw = np.nan if answers.result.shrinkage is None else answers.result.raw[row]
+    yield (
+        f"The {'lowest' if lowest else 'highest'} best guess, with its "
+        f"{percent(answers.request.level)} interval, is "
+        f"{with_interval(answers.guess[row], lower, upper)} for {_names(answers, [row])}"
+        + (f", which measured {number(raw, upper - lower)}." if np.isfinite(raw) else ".")
+    )
+
+
+def _selection(answers: Answers) -> Iterator[str]:
+    request, result, rows = answers.request, answers.result, np.flatnonzero(answers.selected)
+    rule = ""
+    if request.fdr is not None:
+        rule = (
+            f" as {request.side} {request.threshold:.12g}, at a false discovery rate of "
+            f"{percent(request.fdr)}"
+        )
+    if not rows.size:
+        yield f"No row can be selected{rule}."
+        return
+    names = f": {_names(answers, rows.tolist())}" if rows.size <= _NAMED else ""
+    yield f"{counted(rows.size, 'row')} {'is' if rows.size == 1 else 'are'} selected{rule}{names}."
+    # Effects add up. Proportions, variances and ratios do not.
+    adds_up = result.quantity.lower < 0
+    total = result.total(rows, mean=not adds_up)
+    if rows.size > 1 and np.isfinite(total.point()):
+        lower, upper = total.interval(request.level)
+        raw = f", where the measurements give {number(total.raw, upper - lower)}"
+        yield (
+            f"Their true {'total' if adds_up else 'mean'} is about "
+            f"{with_interval(total.point(), lower, upper)}{raw if np.isfinite(total.raw) else ''}."
+        )
+
+
+def _names(answers: Answers, rows: list[int]) -> str:
+    return ", ".join(safe(label)[:60] for label in answers.result.layout.labels(rows))

@@ -1,0 +1,79 @@
+"""What a result of `shrink` knows beyond its posteriors: the rows, and the prior behind them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bestguess.errors import InputError
+from bestguess.learning.fit import Fit
+from bestguess.learning.model import Model
+from bestguess.learning.observed import Observed
+from bestguess.learning.population import Population
+from bestguess.numerics.arrays import Array, per_row, quiet, shared
+
+# With fewer, the true zeros of a sparse table pass for small effects.
+_BLIND_RESOLUTIONS = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Shrinkage:
+    """What `shrink` worked from, on the likelihood's own scale (for ratios, the log)."""
+
+    rows: Observed
+    population: Population
+    raw: Array
+
+    @property
+    def fits(self) -> list[Fit]:
+        return [model.fit for model in self.population.every_model() if model.fit is not None]
+
+    @property
+    def has_prior(self) -> bool:
+        return any(model.has_proper_prior for model in self.population.every_model())
+
+    @property
+    def has_point_mass(self) -> bool:
+        return any(fit.null is not None for fit in self.fits)
+
+    def nulls(self, default: float) -> Array:
+        """Where each row's prior has a point mass that does not move with a trend."""
+        nulls = np.full(self.rows.size, default)
+        for own, _, model in self.population.split(self.rows):
+            if model.fit is not None and model.fit.null is not None and model.trend is None:
+                nulls[own] = model.fit.null
+        return shared(nulls)
+
+    @quiet
+    def null_probability(self) -> Array:
+        """The posterior mass on the prior's point; with covariates, on their trend."""
+        chances = np.full(self.rows.size, np.nan)
+        for own, part, model in self.population.split(self.rows):
+            if model.fit is None or model.fit.null is None:
+                continue
+            if model.trend is not None:
+                part = Observed(part.data.detrended(*model.trend.place(part)))
+            chances[own] = Model(model.fit).posterior(part).mass(model.fit.null)
+        return chances
+
+    @quiet
+    def clear_of(self, threshold: Array, *, lower: bool) -> Array:
+        """For each row, the nearest value beyond `threshold` that the data can tell from it."""
+        margins = np.zeros(self.rows.size)
+        for own, part, model in self.population.split(self.rows):
+            if model.fit is not None:
+                stretch = 1.0 if model.trend is None else model.trend.place(part)[1]
+                margins[own] = _BLIND_RESOLUTIONS * model.fit.resolution * stretch
+        if not margins.any():
+            return threshold
+        scale, quantity = self.rows.data.scale, self.rows.data.quantity
+        start = scale.forward(np.clip(threshold, quantity.lower, quantity.upper))
+        return scale.back(start + (-1 if lower else 1) * shared(margins))
+
+    def weights(self) -> Array:
+        return per_row(np.nan_to_num(self.rows.weight), self.rows.size)
+
+
+def needed(shrinkage: Shrinkage | None, member: str) -> Shrinkage:
+    if shrinkage is None:
+        raise InputError(f"Only a result of `shrink` has `{member}`: `estimate` uses no prior.")
+    return shrinkage
