@@ -34,11 +34,20 @@ def table(kind, size=20_000):
     value, trials = rng.standard_t(3, size) * spread, np.ceil(3000 * spread)
     return {
         "normal": (NormalMeasurement(value, spread), priors.Normal(0, 2)),
-        "student": (StudentMeasurement(value, spread, rng.integers(1, 9, size) * 1.0), priors.Normal(0, 2)),
-        "variance": (VarianceMeasurement(rng.f(4, 6, size), np.full(1, 4.0)), priors.InverseGamma(3, 3)),
-        "binomial": (BinomialMeasurement(np.floor(trials * rng.beta(2, 60, size)), trials), priors.Beta(2, 60)),
+        "student": (
+            StudentMeasurement(value, spread, rng.integers(1, 9, size) * 1.0),
+            priors.Normal(0, 2),
+        ),
+        "variance": (
+            VarianceMeasurement(rng.f(4, 6, size), np.full(1, 4.0)),
+            priors.InverseGamma(3, 3),
+        ),
+        "binomial": (
+            BinomialMeasurement(np.floor(trials * rng.beta(2, 60, size)), trials),
+            priors.Beta(2, 60),
+        ),
         "poisson": (PoissonMeasurement(rng.poisson(spread) * 1.0, spread), priors.Gamma(2, 2)),
-    }[kind]  # fmt: skip
+    }[kind]
 
 
 @pytest.mark.parametrize("kind", ["normal", "student", "variance", "binomial", "poisson"])

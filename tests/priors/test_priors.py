@@ -44,9 +44,13 @@ def test_a_file_of_the_first_version_opens(tmp_path):
     (tmp_path / "old.json").write_text(VERSION_1)
     row = {"x": [12.0], "dose": [5.0], "site": ["y"], "group": ["a"]}
     result = shrink.means(
-        "x", se=2, data=row, covariates=["dose", "site"], within="group",
+        "x",
+        se=2,
+        data=row,
+        covariates=["dose", "site"],
+        within="group",
         prior=priors.load(tmp_path / "old.json"),
-    )  # fmt: skip
+    )
     assert result.point() == pytest.approx([(12 + (10 + 3 * (5 - 1) / 2 - 1)) / 2])
 
 
@@ -86,7 +90,28 @@ def test_a_miswritten_prior_is_explained(text, message):
         priors.parse(text)
 
 
-WORDS = ["normal", "mixture", "discrete", "flat", "(", ")", "[", "]", ",", "1", "-2.5", "1e999", "'a'", "=", "sd", "*", "None", "\0", "{}", "1j"]  # fmt: skip
+WORDS = [
+    "normal",
+    "mixture",
+    "discrete",
+    "flat",
+    "(",
+    ")",
+    "[",
+    "]",
+    ",",
+    "1",
+    "-2.5",
+    "1e999",
+    "'a'",
+    "=",
+    "sd",
+    "*",
+    "None",
+    "\0",
+    "{}",
+    "1j",
+]
 
 
 @settings(max_examples=400)

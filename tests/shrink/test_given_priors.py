@@ -110,10 +110,28 @@ def test_a_large_table_gets_the_answers_of_its_rows_alone(quantity):
     verb, first, second, parts, more = {
         "means": (shrink.means, rng.standard_t(3, size), spread, normals, {}),
         "student": (shrink.means, rng.standard_t(3, size), np.ones(size), normals, {"df": 4}),
-        "variances": (shrink.variances, rng.f(4, 6, size), np.full(size, 4), [priors.InverseGamma(a, 3) for a in (2, 5, 9)], {}),
-        "proportions": (shrink.proportions, rng.poisson(3, size), rng.integers(30, 60, size), [priors.Beta(a, 30) for a in (1, 3, 9)], {}),
-        "rates": (shrink.rates, rng.poisson(spread), spread, [priors.Gamma(a, 2) for a in (1, 3, 9)], {}),
-    }[quantity]  # fmt: skip
+        "variances": (
+            shrink.variances,
+            rng.f(4, 6, size),
+            np.full(size, 4),
+            [priors.InverseGamma(a, 3) for a in (2, 5, 9)],
+            {},
+        ),
+        "proportions": (
+            shrink.proportions,
+            rng.poisson(3, size),
+            rng.integers(30, 60, size),
+            [priors.Beta(a, 30) for a in (1, 3, 9)],
+            {},
+        ),
+        "rates": (
+            shrink.rates,
+            rng.poisson(spread),
+            spread,
+            [priors.Gamma(a, 2) for a in (1, 3, 9)],
+            {},
+        ),
+    }[quantity]
     prior = priors.Mixture(parts, [6, 3, 1])
 
     def answers(rows):

@@ -9,8 +9,8 @@ from bestguess.numerics.roots import root_between
 
 @quiet
 def equal_tailed(posterior: Distribution, level: float) -> tuple[Array, Array]:
-    tail = (1 - level) / 2
-    return posterior.ppf(tail), posterior.isf(tail)
+    lower, upper = posterior.between((1 - level) / 2)
+    return lower, upper
 
 
 def shortest(posterior: Distribution, level: float) -> tuple[Array, Array]:

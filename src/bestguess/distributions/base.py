@@ -110,21 +110,28 @@ class Distribution(Batch):
         target = sign * special.ndtri(np.where(inside, tails, np.nan))
 
         centre, width = (np.broadcast_to(each, shape).ravel() for each in self.rough())
+        # A posterior narrower than the spacing of the doubles still has its quantiles there.
+        width = np.maximum(width, 1e-15 * np.abs(centre))
         trial = centre + target * width
 
         # As a normal score the distribution function is nearly straight, and Newton is quick.
         def scored(part: Distribution, u: Array) -> tuple[Array, Array]:
             x = part.coordinate.back(u)
             score = sign * special.ndtri(np.minimum(part.sf(x) if upper else part.cdf(x), 1))
-            slope = np.exp(part.log_density(u) + score**2 / 2 + LOG_ROOT_TWO_PI)
-            return score, slope
+            return score, part.density(u) * np.exp(score**2 / 2 + LOG_ROOT_TWO_PI)
 
         def excess(u: Array, rows: Indices | slice) -> tuple[Array, Array]:
             if len(shape) == 1:
                 score, slope = scored(take(self, rows), u)
             else:
+                # Several tails for each row: evaluate the rows that have any still open.
                 trial[rows] = u
-                score, slope = (x.ravel()[rows] for x in scored(self, trial.reshape(shape)))
+                if isinstance(rows, slice) or 2 * rows.size > self.size or rows.size < 50:
+                    both = stack(*scored(self, trial.reshape(shape)))
+                else:
+                    own, both = np.unique(rows % self.size), np.empty((2, *shape))
+                    both[..., own] = scored(take(self, own), trial.reshape(shape)[..., own])
+                score, slope = both.reshape(2, -1)[:, rows]
             return score - target[rows], slope
 
         found = self.coordinate.back(newton(excess, trial, width).reshape(shape))
@@ -132,6 +139,10 @@ class Distribution(Batch):
             return found
         first, last = self.support()[:: int(sign)]
         return np.where(tail == 0, first, np.where(tail == 1, last, found))
+
+    def between(self, tail: float) -> Array:
+        """The values that leave `tail` below and above, stacked."""
+        return stack(self.ppf(tail), self.isf(tail))
 
     def mean(self) -> Array:
         origin = self.coordinate.back(self.rough()[0])
@@ -185,6 +196,9 @@ class Distribution(Batch):
     def log_density(self, u: Array) -> Array:
         """The log density of the coordinate."""
         return self.logpdf(self.coordinate.back(u)) + self.coordinate.log_slope(u)
+
+    def density(self, u: Array) -> Array:
+        return np.exp(self.log_density(u))
 
     def edges(self) -> Array:
         """Sorted points of the coordinate that span the mass and mark its kinks: (edges, rows)."""

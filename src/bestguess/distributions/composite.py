@@ -44,6 +44,9 @@ class Composite(Distribution):
     def quantile(self, tail: Numbers, *, upper: bool) -> Array:
         return self._ask("isf" if upper else "ppf", tail, smooth="linear")
 
+    def between(self, tail: float) -> Array:
+        return self._ask("between", tail, smooth="linear")
+
     @cached_property
     def _moments(self) -> Array:
         return self._ask("moments", smooth="linear")

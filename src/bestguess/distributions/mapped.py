@@ -154,6 +154,10 @@ class Mapped(Composite):
     def quantile(self, tail: Numbers, *, upper: bool) -> Array:
         return _MappedBlock(self.source, self.map).quantile(tail, upper=upper)
 
+    @quiet
+    def between(self, tail: float) -> Array:
+        return self.map(self.source.between(tail))[:: 1 if self.map.increasing else -1]
+
 
 @dataclass(frozen=True, eq=False)
 class _Line(Map):
@@ -191,6 +195,9 @@ class Affine(Composite):
 
     def quantile(self, tail: Numbers, *, upper: bool) -> Array:
         return self.shift + self.stretch * self.source.quantile(tail, upper=upper)
+
+    def between(self, tail: float) -> Array:
+        return self.shift + self.stretch * self.source.between(tail)
 
     @cached_property
     def _moments(self) -> Array:

@@ -26,7 +26,10 @@ class Part(Batch):
 
     def weigh(self, values: Numbers) -> Array:
         """Sum over the components; one with no weight counts for nothing, even if infinite."""
-        total = (self.weight * values).sum(axis=-2)
+        if np.shape(values)[-2:] == self.weight.shape:
+            total = np.einsum("kn,...kn->...n", self.weight, values)
+        else:
+            total = (self.weight * values).sum(axis=-2)
         if np.isnan(total).any():
             return np.where(self.weight == 0, 0.0, self.weight * values).sum(axis=-2)
         return total
@@ -109,9 +112,18 @@ class Mixture(Distribution):
         return self._log_sum(lambda components: components.logpdf(x[..., None, :]))
 
     def log_density(self, u: Array) -> Array:
-        if self.smooth and all(p.components.coordinate is self.coordinate for p in self.smooth):
+        if self._one_coordinate:
             return self._log_sum(lambda components: components.log_density(u[..., None, :]))
         return super().log_density(u)
+
+    def density(self, u: Array) -> Array:
+        if self._one_coordinate:
+            return floats(sum(p.weigh(p.components.density(u[..., None, :])) for p in self.smooth))
+        return super().density(u)
+
+    @cached_property
+    def _one_coordinate(self) -> bool:
+        return {part.components.coordinate for part in self.smooth} == {self.coordinate}
 
     def cdf(self, x: Numbers) -> Array:
         return np.minimum(self._sum("cdf", x), 1.0)
@@ -147,6 +159,10 @@ class Mixture(Distribution):
         # A tail of NaN ends the search at once, which would otherwise bisect down to the jump.
         between = super().quantile(np.where(on_atom, np.nan, tail), upper=upper)
         return np.where(on_atom, pick(values, index), between)
+
+    def between(self, tail: float) -> Array:
+        # One search for both ends, unless 1 − tail has lost too many digits of the tail.
+        return self.ppf(np.array([[tail], [1 - tail]])) if tail > 1e-4 else super().between(tail)
 
     def mean(self) -> Array:
         return self._sum("mean")

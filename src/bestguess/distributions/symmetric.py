@@ -70,6 +70,11 @@ class Normal(Symmetric):
     def _logpdf(self, z: Array) -> Array:
         return -0.5 * z * z - LOG_ROOT_TWO_PI
 
+    def density(self, u: Array) -> Array:
+        height = np.square(self._standard(u))
+        height *= -0.5
+        return np.exp(height) / (self.scale * np.sqrt(2 * np.pi))
+
     def _cdf(self, z: Array) -> Array:
         return special.ndtr(z)
 

@@ -5,12 +5,10 @@ cluster. Each `total` is one pass over all the rows, so a fit should make few.
 """
 
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any, TypeVar
-
-import numpy as np
 
 from bestguess.learning.observed import Observed
 from bestguess.numerics.arrays import quiet
@@ -40,45 +38,11 @@ class Passes:
 
     def changed(self, change: Change) -> "Passes":
         """The same table with each part changed, or dropped where `change` gives None."""
-        return _Changed(self, change)
+        raise NotImplementedError
 
-    def groups(self) -> Iterator[tuple[str, "Passes"]]:
-        """The rows of each label of `within`."""
-
-        def labels(part: Observed) -> set[str]:
-            assert part.within is not None
-            return set(part.within.present())
-
-        for label in sorted(self.total(labels, lambda one, other: one | other) or ()):
-
-            def only(part: Observed, label: str = label) -> Observed | None:
-                assert part.within is not None
-                rows = np.flatnonzero(part.within.among([label]) == 0)
-                return part.take(rows) if rows.size else None
-
-            yield label, self.changed(only)
-
-
-@dataclass(frozen=True)
-class _Changed(Passes):
-    source: Passes
-    change: Change
-
-    def total(
-        self,
-        of_part: Callable[[Observed], Total],
-        merge: Callable[[Total, Total], Total] = operator.add,
-    ) -> Total | None:
-        change = self.change
-
-        @quiet
-        def of_changed(part: Observed) -> Any:
-            return None if (changed := change(part)) is None else of_part(changed)
-
-        def merge_present(one: Any, other: Any) -> Any:
-            return other if one is None else one if other is None else merge(one, other)
-
-        return self.source.total(of_changed, merge_present)
+    def per_group(self, work: Callable[["Passes"], Total]) -> dict[str, Total]:
+        """`work` on the rows of each label of `within`."""
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)
@@ -102,7 +66,7 @@ class InMemory(Passes):
     def changed(self, change: Change) -> Passes:
         return InMemory(None if self.rows is None else change(self.rows))
 
-    def groups(self) -> Iterator[tuple[str, Passes]]:
-        if self.rows is not None and self.rows.within is not None:
-            for label, rows in self.rows.within.rows().items():
-                yield label, InMemory(self.rows.take(rows))
+    def per_group(self, work: Callable[[Passes], Total]) -> dict[str, Total]:
+        if (rows := self.rows) is None or rows.within is None:
+            return {}
+        return {label: work(InMemory(rows.take(own))) for label, own in rows.within.rows().items()}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -111,5 +112,5 @@ def learn_population(
         passes = passes.changed(Observed.informative)
         if not grouped:
             return Population(learn_model(passes, prior, options), noise)
-        models = {label: learn_model(rows, prior, options) for label, rows in passes.groups()}
-        return Population(models, noise)
+        learn = partial(learn_model, family=prior, options=options)
+        return Population(passes.per_group(learn), noise)

@@ -20,7 +20,7 @@ ERRORS_FOLLOW_VALUES = (
 
 @quiet
 def errors_follow_values(summary: Summary) -> bool:
-    """Such errors always seem to predict the truth, and a prior that believed it would not cover."""
+    """Such errors always seem to predict the truth; a prior that believed so would not cover."""
     value, se = (per_row(column, summary.weight.size) for column in summary.data.working())
     if summary.count < FEWEST_ROWS or np.ptp(np.log(se)) < 1e-6:
         return False
@@ -46,7 +46,7 @@ def _regress(summary: Summary, response: Array, columns: Array) -> tuple[Array, 
 
 
 def price(shape: Trending, count: float) -> float:
-    """The log-likelihood that a dependence must gain: BIC's penalty, and a margin for the search."""
+    """The log-likelihood that a dependence must gain: BIC's penalty, and a margin."""
     return (bool(shape.se_slope) + bool(shape.se_power)) * (np.log(count) / 2 + 1)
 
 

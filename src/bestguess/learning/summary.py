@@ -56,7 +56,17 @@ class Summary:
 
 @quiet
 def summarise(passes: Passes, *, exact_rows: int = EXACT_ROWS) -> Summary:
-    """The summary of a table that has rows, in two passes. Their order does not matter."""
+    """The summary of a table that has rows, in two passes. Their order does not matter.
+
+    It is kept with `passes`, so that asking again costs nothing.
+    """
+    known: dict[int, Summary] = vars(passes).setdefault("_summaries", {})
+    if exact_rows not in known:
+        known[exact_rows] = _summarise(passes, exact_rows)
+    return known[exact_rows]
+
+
+def _summarise(passes: Passes, exact_rows: int) -> Summary:
     survey = passes.total(partial(_Survey.of, most=exact_rows))
     assert survey is not None
     if survey.rows is not None:

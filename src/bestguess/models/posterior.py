@@ -21,7 +21,7 @@ from bestguess.numerics.arrays import (
     shared,
     take,
 )
-from bestguess.numerics.blocks import BLOCK, map_blocks
+from bestguess.numerics.blocks import BLOCK, map_blocks, one_blas_thread
 from bestguess.numerics.caching import cached_property
 from bestguess.numerics.distinct import distinct
 
@@ -57,7 +57,12 @@ class Updated(Composite):
     ) -> Array:
         if self.size <= 256 or self.size * self.terms <= BLOCK // 4:
             return self._whole.solve(question, *arguments, cost=cost)
+        with one_blas_thread():
+            return self._solve_many(question, arguments, cost, smooth)
 
+    def _solve_many(
+        self, question: Question, arguments: tuple[Numbers, ...], cost: int, smooth: Smooth
+    ) -> Array:
         def exact(data: Likelihood) -> Array:
             return map_blocks(
                 lambda rows: question(self.updater(take(data, rows)), *take(arguments, rows)),

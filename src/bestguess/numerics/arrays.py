@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
+from functools import cache
 from typing import Any, Self, TypeAlias, TypeVar, overload
 
 import numpy as np
@@ -34,7 +35,7 @@ class Batch:
 
     def take(self, rows: Rows) -> Self:
         """The same record for some of the rows."""
-        return replace(self, **{name: take(value, rows) for name, value in self._fields()})
+        return type(self)(**{name: take(value, rows) for name, value in self._fields()})
 
     def with_arrays(self, change: Callable[[Array], Numbers]) -> Self:
         """The same record with `change` applied to each of its own arrays."""
@@ -42,7 +43,12 @@ class Batch:
         return replace(self, **{name: change(value) for name, value in arrays.items()})
 
     def _fields(self) -> list[tuple[str, Any]]:
-        return [(field.name, getattr(self, field.name)) for field in fields(self)]
+        return [(name, getattr(self, name)) for name in _field_names(type(self))]
+
+
+@cache
+def _field_names(kind: type[Batch]) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(kind))
 
 
 def row_count(*values: Any) -> int:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import TypeVar
@@ -42,9 +42,21 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def one_blas_thread() -> AbstractContextManager[object]:
+_pinned: ContextVar[bool] = ContextVar("pinned", default=False)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
     """BLAS threads cost more than they gain on our small matrices, and fight with ours."""
-    return _libraries().limit(limits=1, user_api="blas")
+    if _pinned.get():
+        yield
+        return
+    token = _pinned.set(True)
+    try:
+        with _libraries().limit(limits=1, user_api="blas"):
+            yield
+    finally:
+        _pinned.reset(token)
 
 
 def map_threads(work: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
@@ -52,11 +64,10 @@ def map_threads(work: Callable[[Item], Answer], items: Sequence[Item]) -> list[A
     threads = min(thread_count(), len(items))
     if threads <= 1:
         return [work(item) for item in items]
-    with limit_threads(1):
-        context = copy_context()
     pool = ThreadPoolExecutor(threads)
     try:
-        with one_blas_thread():
+        with one_blas_thread(), limit_threads(1):
+            context = copy_context()
             return list(pool.map(lambda item: context.copy().run(work, item), items))
     finally:
         pool.shutdown(cancel_futures=True)

@@ -56,7 +56,7 @@ def notes(table: Measured, rows: Observed, population: Population) -> Notes:
 def _alone(population: Population) -> str:
     if population.given is not None:
         return "Not shrunk: the prior has nothing on this group."
-    return f"Not shrunk: too few rows to learn a prior (it takes {FEWEST_ROWS}). Give one with `prior`."
+    return f"Not shrunk: too few rows (under {FEWEST_ROWS}) to learn a prior. Give `prior`."
 
 
 def _unseen(rows: Observed, model: Model) -> np.ndarray:
@@ -82,7 +82,7 @@ def method(population: Population, ratio: bool) -> list[str]:
     sentences = ["The ratios were shrunk on the log scale."] if ratio else []
     if (noise := population.noise) is not None and noise.for_all:
         sentences.append(
-            f"The errors were pooled: the typical SD of a reading is {number(noise.variance**0.5)}, "
+            f"The errors were pooled: a reading's typical SD is {number(noise.variance**0.5)}, "
             f"which adds {number(noise.df)} degrees of freedom to each unit."
         )
     if not isinstance(model := population.models, Model):

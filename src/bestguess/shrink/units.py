@@ -179,7 +179,7 @@ def of_variances(
         column = inputs.column(variances, "variances")
         if inputs.groups is None and column.values.ndim < 2:
             raise InputError(
-                "Variances need their degrees of freedom. Give `df` or `n`, or give readings with `by`."
+                "Variances need degrees of freedom. Give `df` or `n`, or readings with `by`."
             )
         samples = inputs.samples(column)
         freedom = np.where(samples.count > 0, samples.count - 1.0, np.nan)

@@ -60,8 +60,14 @@ def means(
     return Job.of(
         NormalMeasurement.quantity,
         partial(units.of_means, values=values, ratio=ratio, **errors),
-        data=data, prior=prior, by=by, centre=centre, within=within, covariates=covariates, weights=weights,
-    )  # fmt: skip
+        data=data,
+        prior=prior,
+        by=by,
+        centre=centre,
+        within=within,
+        covariates=covariates,
+        weights=weights,
+    )
 
 
 @runs
@@ -94,9 +100,21 @@ def variances(
     keep_ties = isinstance(prior, InverseGamma) or str(prior).startswith("inverse")
     return Job.of(
         VarianceMeasurement.quantity,
-        partial(units.of_variances, variances=variances, df=df, sample_sd=sample_sd, n=n, keep_ties=keep_ties),
-        data=data, prior=prior, by=by, within=within, covariates=covariates, weights=weights,
-    )  # fmt: skip
+        partial(
+            units.of_variances,
+            variances=variances,
+            df=df,
+            sample_sd=sample_sd,
+            n=n,
+            keep_ties=keep_ties,
+        ),
+        data=data,
+        prior=prior,
+        by=by,
+        within=within,
+        covariates=covariates,
+        weights=weights,
+    )
 
 
 @runs
@@ -122,8 +140,13 @@ def proportions(
     return Job.of(
         BinomialMeasurement.quantity,
         partial(units.of_proportions, successes=successes, trials=trials),
-        data=data, prior=prior, by=by, within=within, covariates=covariates, weights=weights,
-    )  # fmt: skip
+        data=data,
+        prior=prior,
+        by=by,
+        within=within,
+        covariates=covariates,
+        weights=weights,
+    )
 
 
 @runs
@@ -149,5 +172,10 @@ def rates(
     return Job.of(
         PoissonMeasurement.quantity,
         partial(units.of_rates, count=count, exposure=exposure),
-        data=data, prior=prior, by=by, within=within, covariates=covariates, weights=weights,
-    )  # fmt: skip
+        data=data,
+        prior=prior,
+        by=by,
+        within=within,
+        covariates=covariates,
+        weights=weights,
+    )
