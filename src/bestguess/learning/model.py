@@ -65,7 +65,7 @@ class Model:
             (information == np.inf, lambda exact: Point(exact.data.raw())),
         ]
         if self.has_proper_prior:
-            kinds.append((information == 0, self._uninformed))
+            kinds.append((information == 0, self.priors))
         pieces = [(np.flatnonzero(kind & present), solve) for kind, solve in kinds]
         return stitch(
             [
@@ -94,7 +94,8 @@ class Model:
             _with_blur(data, blur / stretch, self.fit.update), shift + move, stretch
         )
 
-    def _uninformed(self, rows: Observed) -> Distribution:
+    def priors(self, rows: Observed) -> Distribution:
+        """Each row's own prior."""
         assert self.fit is not None
         if self.trend is None:
             return self.fit.predictive
