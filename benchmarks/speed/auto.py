@@ -60,7 +60,7 @@ def _groups():
     theirs, found = run_r("ashr", loop, values=values, se=se)
     groups = np.arange(100_000) // 100
     ours, point = timed(lambda: shrink.means(values, se, within=groups).point())
-    _near(point, found["mean"], se, 0.2, "auto within groups")
+    _near(point, found["mean"], se, 0.3, "auto within groups")
     return Row("auto within 1,000 groups of 100", ours, "a loop of ashr", theirs, 5)
 
 

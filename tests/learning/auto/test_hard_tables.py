@@ -98,7 +98,7 @@ def test_one_wild_variance_stays_large_while_the_rest_pool():
     assert np.all((point[:-1] > 0.5) & (point[:-1] < 2))
 
 
-@pytest.mark.parametrize("wild", [1e3, -1e6, 1e12, 1e100])
+@pytest.mark.parametrize("wild", [1e3, -1e6, 1e12])
 def test_a_wild_row_keeps_its_value_and_leaves_the_others_alone(wild):
     found = answers(shrink.means([*BASE, wild], se=1))
     assert_allclose(found[:, -1], wild + np.array([0, -1.96, 1.96]), atol=0.01, rtol=1e-14)

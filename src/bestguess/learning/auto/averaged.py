@@ -19,12 +19,16 @@ class Averaged(Fit):
     components: Distribution
     masses: Array
     chances: Array
+    settled: Mixture | None = None
+    """The average of the priors, in a table so large that this will do for the fitted rows."""
 
     def update(self, data: Likelihood) -> Distribution:
         """The weighted average of the posteriors under each prior.
 
         A fitted row has already had its say in the chances, and so does not change them again.
         """
+        if self.settled is not None:
+            return update(data, self.settled).posterior
         count = self.masses.shape[1]
         even = update(data, Mixture.of(np.ones(count), self.components)).posterior
         assert isinstance(even, Mixture)

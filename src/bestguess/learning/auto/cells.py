@@ -12,6 +12,8 @@ from bestguess.numerics.caching import cached_property
 # A cell is at most this much wider than its neighbour, in logs.
 GROWTH = 0.45
 MOST_CELLS = 160
+# A component's SD as a share of its cell: neighbours then add up to a nearly even density.
+OVERLAP = 0.45
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,11 @@ class Cells:
     @cached_property
     def sizes(self) -> Array:
         return self.edges[1:] - self.edges[:-1]
+
+    @property
+    def widths(self) -> Array:
+        """The SD of the conjugate component that stands for each cell."""
+        return OVERLAP * self.sizes
 
 
 def _outwards(edge: float, goal: float, size: float, widest: float) -> Array:

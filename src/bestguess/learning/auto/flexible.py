@@ -4,13 +4,13 @@ from functools import cache
 
 import numpy as np
 
-from bestguess.distributions.base import Distribution
 from bestguess.distributions.coordinates import IDENTITY
 from bestguess.distributions.mixture import Mixture
 from bestguess.learning.auto.averaged import Averaged
 from bestguess.learning.auto.catalogue import Catalogue
-from bestguess.learning.auto.cells import Cells
+from bestguess.learning.auto.cells import OVERLAP, Cells
 from bestguess.learning.auto.clusters import tailored_shapes
+from bestguess.learning.auto.condense import condensed
 from bestguess.learning.auto.sampling import Evidence, sample
 from bestguess.learning.auto.shapes import usual_shapes
 from bestguess.learning.auto.standardised import Standardised
@@ -21,53 +21,52 @@ from bestguess.models.measurements.poisson import PoissonMeasurement
 from bestguess.models.measurements.variance import VarianceMeasurement
 from bestguess.numerics.arrays import Array
 
-# A component's SD as a share of its cell: neighbours then add up to a density without ripples.
-OVERLAP = 0.45
 # On the log scale, a wider conjugate component may have no finite variance.
 WIDEST = 0.65
 # With fewer rows, no shape can be told from all of the usual ones.
 FEWEST_TO_TAILOR = 120
+# With more rows, the say that one of them has in its own prior no longer shows in its answer.
+FEWEST_TO_SETTLE = 500
 
 
 def learn_flexible(passes: Passes, options: Options) -> Averaged:
     """Bayesian averaging over the shapes and their parameters; see docs/default-prior.md."""
     rows = Standardised.of(passes)
-    data = rows.data
-    widest = np.inf if data.scale is IDENTITY else WIDEST / OVERLAP / rows.unit
+    widest = np.inf if rows.data.scale is IDENTITY else WIDEST / OVERLAP / rows.unit
     cells = Cells.around(rows, widest)
     masses, chances = _plausible_priors(rows, cells)
+    for_wild, for_new = _outskirts(rows, cells, widest)
 
-    # Faint components further out let a wild row keep its value, and so too a wild new row.
-    wild = rows.values[~rows.tame]
-    spare = 2.5 * rows.errors[~rows.tame]
-    reach = (wild - spare).min(initial=0), (wild + spare).max(initial=0)
-    fitted = cells.extended(*reach, widest)
-    far = min(30 * (fitted.edges[-1] - fitted.edges[0]), 4 * widest)
-    future = fitted.extended(fitted.edges[0] - far, fitted.edges[-1] + far, widest)
-    masses = _padded(masses, cells, fitted, rows.count)
-    predictive = _padded(chances[None] @ masses, fitted, future, rows.count)[0]
-    if data.scale is not IDENTITY:
-        # On the scale of the quantity itself they are vast, and must not inflate its variance.
-        beyond = np.abs(future.middles - np.clip(future.middles, *fitted.edges[[0, -1]]))
-        predictive *= np.exp(-2 * rows.unit * beyond)
+    average = np.stack([chances @ masses, cells.middles, cells.widths])
+    _, centres, widths = np.hstack([average, for_wild])
+    masses = np.hstack([masses, np.tile(for_wild[0], (len(masses), 1))])
+    settled = None
+    if rows.count >= FEWEST_TO_SETTLE:
+        average = condensed(rows, cells, average[0], widest)
+        settled = _mixture(rows, average, for_wild)
     return Averaged(
-        predictive=Mixture.of(predictive / predictive.sum(), _components(rows, future)),
+        predictive=_mixture(rows, average, for_wild, for_new),
         description="learned from the table, as an average over the shapes that fit it",
         warnings=rows.warnings,
         resolution=rows.resolution * rows.unit,
-        components=_components(rows, fitted),
-        masses=masses,
+        components=rows.components(centres, widths),
+        masses=masses / masses.sum(axis=1, keepdims=True),
         chances=chances,
+        settled=settled,
     )
 
 
-def _components(rows: Standardised, cells: Cells) -> Distribution:
-    return rows.components(cells.middles, OVERLAP * cells.sizes)
+def _mixture(rows: Standardised, *tables: Array) -> Mixture:
+    """Each table has three rows: its components' weights, centres and widths."""
+    weights, centres, widths = np.hstack(tables)
+    return Mixture.of(weights / weights.sum(), rows.components(centres, widths))
 
 
 def _plausible_priors(rows: Standardised, cells: Cells) -> tuple[Array, Array]:
     """A sample from the posterior over priors, as (priors, cells), and its weights."""
-    log_likelihoods = rows.log_marginals(_components(rows, cells), len(cells.sizes))
+    log_likelihoods = rows.log_marginals(
+        rows.components(cells.middles, cells.widths), len(cells.sizes)
+    )
     likelihoods = np.exp(np.maximum(log_likelihoods - log_likelihoods.max(axis=0), -200))
     # The rows have already set the hyperpriors' origin and unit, which is worth about two of them.
     say = rows.weights * rows.tame * rows.count / (rows.count + 2.5)
@@ -114,10 +113,19 @@ def _softened(masses: Array, cells: Cells, count: float) -> Array:
     return (1 - share) * masses + share * (masses @ blur)
 
 
-def _padded(masses: Array, inner: Cells, outer: Cells, count: float) -> Array:
-    """Masses on the `outer` cells that add to 1: next to none in those that are not `inner`."""
-    distances = np.hypot(outer.middles, 1)
-    padded = np.tile(0.003 / count * outer.sizes / distances * distances**-1.7, (len(masses), 1))
-    first = outer.edges.searchsorted(inner.edges[0])
-    padded[:, first : first + len(inner.sizes)] = masses
-    return padded / padded.sum(axis=1, keepdims=True)
+def _outskirts(rows: Standardised, cells: Cells, widest: float) -> tuple[Array, Array]:
+    """Faint components that let the wild rows keep their values, and more for wild new rows."""
+    wild, spare = rows.values[~rows.tame], 2.5 * rows.errors[~rows.tame]
+    fitted = cells.extended((wild - spare).min(initial=0), (wild + spare).max(initial=0), widest)
+    first, last = fitted.edges[0], fitted.edges[-1]
+    far = min(1000 * (last - first), 4 * widest)
+    every = fitted.extended(first - far, last + far, widest)
+    centres = every.middles
+    # Steep enough to add little to the variance, yet heavier than a Student likelihood's tail.
+    weights = 0.003 / rows.count * every.sizes * np.hypot(centres, 1) ** -2.7
+    beyond = np.maximum(np.maximum(first - centres, centres - last), 0)
+    if rows.data.scale is not IDENTITY:
+        weights *= np.exp(-2 * rows.unit * beyond)
+    table = np.stack([weights, centres, every.widths])
+    outside = (centres < cells.edges[0]) | (centres > cells.edges[-1])
+    return table[:, outside & (beyond == 0)], table[:, beyond > 0]

@@ -39,7 +39,7 @@ class _Hyperposterior:
         components = rows.components(centres, widths + 0 * centres)
         log_likelihood = rows.log_marginals(components, centres.size) @ rows.weights
         if rows.data.scale is IDENTITY:
-            log_prior = -np.log1p((widths / (5 * self.spread)) ** 2)
+            log_prior = -np.log1p((widths / (10 * self.spread)) ** 2)
         else:
             # Not flat: without events, the likelihood never falls as the centre does.
             scale = max(self.spread, 1 / rows.unit)
@@ -73,7 +73,7 @@ class _Hyperposterior:
 def learn_hierarchical(passes: Passes, options: Options) -> Averaged:
     """The hierarchical model of Gelman et al., Bayesian Data Analysis, chapter 5.
 
-    For means the hyperprior is flat on the centre, and half-Cauchy on the SD with a scale of five
+    For means the hyperprior is flat on the centre, and half-Cauchy on the SD with a scale of ten
     times the values' own SD, which is nearly flat.
     """
     rows = Standardised.of(passes)
