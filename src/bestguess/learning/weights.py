@@ -139,15 +139,25 @@ def _best_non_negative(curvature: Array, slope: Array, now: Array, least: Array)
         best[free] = now[free] + np.linalg.solve(rows[:, free], pull)
         return best
 
-    free = now > 0
-    while ((x := best_among(free)) < 0).any():
-        free = x > 0
-    refused = np.zeros_like(free)
+    def without_negatives(free: Mask) -> Array:
+        while ((best := best_among(free)) < 0).any():
+            free = best > 0
+        return best
+
+    x = without_negatives(now > 0)
+    refused = np.zeros(now.size, np.bool_)
     for _ in range(3 * now.size):
         free = x > 0
-        wanted = np.where(free | refused, 0.0, slope - curvature @ (x - now) - least)
+        rise = slope - curvature @ (x - now)
+        wanted = np.where(free | refused, 0.0, rise - least)
         if wanted[entering := wanted.argmax()] <= 0:
             break
+        # Letting many in at once saves most of the work, but is not sure to gain.
+        if np.count_nonzero(many := peaks(wanted) & (wanted > 0)) > 2:
+            leap = without_negatives(free | many) - x
+            if leap @ (rise - curvature @ leap / 2) > 0:
+                x = x + leap
+                continue
         free[entering] = True
         while (blocked := np.flatnonzero((best := best_among(free)) < 0)).size:
             reach = x[blocked] / (x[blocked] - best[blocked])

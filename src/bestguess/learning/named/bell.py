@@ -100,7 +100,7 @@ def _student_log_likelihoods(sketch: Sketch, points: Array) -> Array:
     centres, log_variance, half = points[0], 2 * points[1], np.exp(points[2]) / 2
     reach = np.sqrt(2 * _NEGLECTED / half)
     lowest = (log_variance - np.log1p(reach + _NEGLECTED / half)).min()
-    # A distant row is reached by a large variance, and a noisy one hides all smaller ones.
+    # A distant row is reached by a large variance.
     distance = np.abs(sketch.value).max() + np.abs(centres)
     farthest = np.logaddexp(log_variance, 2 * np.log(distance) - np.log(2 * half))
     highest = (farthest + reach + _NEGLECTED / (half + 0.5)).max()
@@ -111,9 +111,6 @@ def _student_log_likelihoods(sketch: Sketch, points: Array) -> Array:
     height = 0.5 * np.log(half) - LOG_ROOT_TWO_PI - stirling_remainder(half)
     weights = np.exp(half[:, None] * (log_precision - np.expm1(log_precision)) + height[:, None])
     weights *= nodes[1] - nodes[0]
-    # What the rule leaves out is so wide that it counts as the widest term.
-    weights[:, -1] += np.maximum(1 - weights.sum(axis=1), 0.0)
-    weights /= weights.sum(axis=1, keepdims=True)
     totals = np.empty(centres.size)
     for centre in np.unique(centres):
         densities = sketch.log_densities(Normal(column(centre), column(np.exp(nodes / 2))))

@@ -20,9 +20,11 @@ _STEP = 0.3819660113
 _MOST_PLACES = 400
 _MOST_TERMS = 4_000_000
 _MOST_ROUNDS = 16
+# More would only creep, at great cost, into the ground that the covers were to spare.
+_ROUNDS_WITH_COVERS = 3
 # The log-likelihood that is worth a finer grid around one point.
 _WORTHWHILE = 2e-3
-_COVERS = 24
+_COVERS = 48
 
 
 def learn_npmle(passes: Passes, options: Options) -> Fit:
@@ -34,7 +36,7 @@ def learn_npmle(passes: Passes, options: Options) -> Fit:
     table = np.vstack([block for block in blocks if block is not None])
 
     solution = solve_weights(table, sketch.weight)
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(_MOST_ROUNDS if covers is None else _ROUNDS_WITH_COVERS):
         gaps = np.flatnonzero(_too_coarse(solution, atoms, sketch.summary.count)) + 1
         if not gaps.size:
             break
@@ -91,7 +93,7 @@ def _covers(sketch: Sketch, rows: Mask) -> Distribution:
     order = np.flatnonzero(rows)[np.argsort(sketch.value[rows], kind="stable")]
     runs = [sketch.value[run] for run in np.array_split(order, min(_COVERS, order.size))]
     lowest, highest = np.array([(run[0], run[-1]) for run in runs]).T
-    width = np.hypot(highest - lowest, sketch.summary.quantiles(sketch.se, 0.5))
+    width = np.hypot((highest - lowest) / 2, sketch.summary.quantiles(sketch.se, 0.5))
     return sketch.data.component(column((lowest + highest) / 2), column(width))
 
 

@@ -91,7 +91,8 @@ class Sketch:
 
     def log_densities(self, components: Distribution) -> Array:
         """Each row's log marginal density under each component, as (components, rows)."""
-        count = len(components.mean())
+        count = max(map(np.size, components.rough()))
+        components = components.with_arrays(lambda x: np.broadcast_to(x, (count, 1)))
         # A Student likelihood is some tens of normal ones.
         cost = count * (16 if isinstance(self.data, StudentMeasurement) else 1)
         return map_blocks(
