@@ -10,6 +10,7 @@ from typing import Any
 
 _DIGITS = 4
 _LONGEST_CELL = 40
+_SHORTEST_NOTE = 12
 _ESTIMATES = ("best_guess", "posterior_sd", "lower", "upper")
 _DIRECTION_MARKS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
@@ -93,21 +94,30 @@ class ShortTable:
     omitted: int = 0
 
     def text(self, width: int | None = None) -> str:
-        """Aligned lines. To fit `width`, the input's columns give way to the answers."""
+        """Aligned lines. To fit `width`, notes and input columns give way, then the rest wraps."""
         columns = [
-            _aligned(
-                [name, *(cell if name == "note" else _shortened(cell) for cell in cells)], right
-            )
+            _aligned([name, *map(_shortened, cells)], right)
             for name, cells, right in zip(self.names, self.columns, self.numeric, strict=True)
         ]
+        if width and self.names[-1].startswith("note"):
+            room = max(_SHORTEST_NOTE, width - _line_width(columns[:-1]) - 2)
+            columns[-1] = _aligned([_shortened(cell.rstrip(), room) for cell in columns[-1]], False)
         answers = [place for place, name in enumerate(self.names) if name.startswith("best_guess")]
         end = kept = answers[-1] if answers else 0
         shown = columns
-        while width and kept > 1 and sum(_width(cells[0]) + 2 for cells in shown) - 2 > width:
+        while width and kept > 1 and _line_width(shown) > width:
             kept -= 1
             shown = [*columns[:kept], ["…"] * len(columns[0]), *columns[end:]]
-        lines = ["  ".join(cells).rstrip() for cells in zip(*shown, strict=True)]
-        return "\n".join([*lines, self._footer] if self.omitted else lines)
+        blocks = [[shown[0]]]
+        for cells in shown[1:]:
+            if width and len(blocks[-1]) > 1 and _line_width([*blocks[-1], cells]) > width:
+                blocks.append([shown[0]])
+            blocks[-1].append(cells)
+        text = "\n\n".join(
+            "\n".join("  ".join(cells).rstrip() for cells in zip(*block, strict=True))
+            for block in blocks
+        )
+        return f"{text}\n{self._footer}" if self.omitted else text
 
     def html(self) -> str:
         def row(tag: str, cells: Sequence[str]) -> str:
@@ -210,6 +220,10 @@ def _aligned(cells: Sequence[str], right: bool) -> list[str]:
     widest = max(map(_width, cells))
     pads = (" " * (widest - _width(cell)) for cell in cells)
     return [pad + cell if right else cell + pad for cell, pad in zip(cells, pads, strict=True)]
+
+
+def _line_width(columns: Sequence[Sequence[str]]) -> int:
+    return sum(_width(cells[0]) + 2 for cells in columns) - 2
 
 
 def _width(text: str) -> int:

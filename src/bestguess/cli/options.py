@@ -1,0 +1,136 @@
+"""Every option, declared once. A command has those that are keywords of its functions."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from bestguess import losses
+from bestguess.cli.typed import number, number_or_word, whole_number
+
+
+@dataclass(frozen=True)
+class Option:
+    help: str
+    takes: str | None = None
+    """What help calls its value; None for a switch."""
+    convert: Callable[[str], Any] = str
+    many: bool = False
+    choices: Sequence[str] = ()
+    flags: Sequence[str] = ()
+    """Its spellings, where they are not just the keyword with hyphens."""
+
+
+def _data(help: str, *flags: str) -> Option:
+    """A column's name or a number; several are replicates, a pair, or one number a row."""
+    return Option(help, "COLUMN|NUMBER", many=True, flags=flags)
+
+
+def _columns(help: str) -> Option:
+    return Option(help, "COLUMN", many=True)
+
+
+def _number(help: str) -> Option:
+    return Option(help, "NUMBER", number)
+
+
+def _choice(help: str, *choices: str, flags: Sequence[str] = ()) -> Option:
+    return Option(help, "|".join(choices), choices=choices, flags=flags)
+
+
+DATA = {
+    "values": _data("the measurements; several columns are replicates", "--value", "--values"),
+    "variances": _data("the variances, or the readings if no --df", "--value", "--variances"),
+    "x": _data("the first sample"),
+    "y": _data("the second sample"),
+    "successes": _data("the number of successes"),
+    "trials": _data("the number of trials"),
+    "count": _data("the number of events"),
+    "exposure": _data("the time, area or other amount in which they were counted"),
+    "counts": _data("two numbers of events"),
+    "exposures": _data("the two exposures"),
+    "se": _data("the standard error"),
+    "df": _data("the degrees of freedom of an estimated error or variance"),
+    "lower": _data("the lower end of a 95% confidence interval, in place of --se"),
+    "upper": _data("its upper end"),
+    "p_value": _data("a two-sided p-value against no effect, in place of --se"),
+    "sample_mean": _data("the mean of readings that are not given"),
+    "sample_sd": _data("the SD of readings that are not given"),
+    "n": _data("the number of readings"),
+    "known_mean": _data("a true mean that is known, and so not estimated"),
+    "weights": _data("how many units each row stands for"),
+    "by": _columns("one answer for each distinct key"),
+    "within": _columns("a separate prior for each distinct key"),
+    "covariates": _columns("numbers or categories on which the prior may depend"),
+}
+
+MODEL = {
+    "prior": Option(
+        "a family to learn, a prior such as 'normal(110, 15)', or a saved file",
+        "PRIOR",
+    ),
+    "centre": Option("where the family is centred", "NUMBER|estimate", number_or_word),
+    "ratio": Option("the values are odds ratios or the like; --se is that of their log"),
+    "equal_sd": Option("assume that the two samples have the same true SD"),
+}
+
+ANSWERS = {
+    "loss": Option(
+        "intrinsic, squared, absolute, zero-one, relative-squared, entropy, 'quantile(0.9)' "
+        "or 'linex(0.5)'",
+        "LOSS",
+        losses.parse,
+    ),
+    "level": _number("the probability that the interval holds"),
+    "kind": _choice(
+        "the kind of interval", "equal-tailed", "shortest", "intrinsic", flags=["--interval"]
+    ),
+    "threshold": _number("add the probability that the truth is above this"),
+    "null": _number("test this value"),
+    "error_rates": Option("add false sign rates, s-values and, with a point mass, q-values"),
+}
+
+DECISIONS = {
+    "decide": Option("add whether to act on --threshold, and the expected loss either way"),
+    "cost_wrong": _number("the cost of acting when the truth falls short"),
+    "cost_missed": _number("the cost of not acting when it does not"),
+    "cost_by": _choice("whether costs count per unit of distance, or once", "distance", "mistake"),
+    "one_more": Option("add what one more measurement would be worth"),
+    "top": Option("select the best K rows", "K", whole_number),
+    "fdr": _number("select as many rows beyond --threshold as this false discovery rate allows"),
+    "ranks": Option("add expected ranks, with intervals"),
+    "lower_is_better": Option("prefer small values, as for defects"),
+}
+
+READING = {
+    "sheet": Option("the sheet of a workbook, by name or number", "SHEET"),
+    "decimal": _choice("the decimal mark, where nothing settles it", "point", "comma", ".", ","),
+    "totals": _choice("what to do with rows labelled Total or the like", "drop", "keep"),
+    "scheduler": Option("run on a Dask cluster, such as tcp://127.0.0.1:8786", "ADDRESS"),
+}
+
+WRITING = {
+    "output": Option(
+        "write .csv, .tsv, .xlsx, .parquet or .jsonl, or a folder/ of parts",
+        "FILE",
+        flags=["-o", "--output"],
+    ),
+    "save_prior": Option("save the prior as JSON, to use again with --prior", "FILE"),
+    "report": Option("write a report as one HTML file", "FILE"),
+    "plot": Option("draw a picture as .png, .svg or .pdf", "FILE"),
+    "plot_kind": Option("shrinkage, forest, prior, funnel, check, unit or loss", "KIND"),
+    "unit": Option("the row that a picture of the kind unit or loss shows", "NAME"),
+}
+
+SECTIONS = {
+    "Data": DATA,
+    "Model": MODEL,
+    "Answers": ANSWERS,
+    "Decisions": DECISIONS,
+    "Reading": READING,
+    "Writing": WRITING,
+}
+OPTIONS = {name: option for section in SECTIONS.values() for name, option in section.items()}
+
+
+def flags_of(keyword: str) -> Sequence[str]:
+    return OPTIONS[keyword].flags or [f"--{keyword.replace('_', '-')}"]

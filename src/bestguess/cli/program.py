@@ -1,0 +1,55 @@
+"""The way in and the ways out: one message for bad input, and none for an interruption."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from bestguess.cli.commands import QUANTITIES, VERBS, name_and_version, overview
+from bestguess.errors import InputError, unknown_name
+
+_HELP = ("-h", "--help", "help")
+_BAD_INPUT = 2
+# As a shell reports a program that a signal has ended.
+_INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit code."""
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # Leaving by an exception removes half-written files.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))
+    try:
+        _dispatch(list(arguments))
+        sys.stdout.flush()
+    except InputError as error:
+        from bestguess.cli.terminal import tell
+
+        tell(f"Error: {error}")
+        return _BAD_INPUT
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python would try the pipe once more as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    return 0
+
+
+def _dispatch(words: list[str]) -> None:
+    verb, quantity, *_ = [*words, "help", "help"]
+    if verb == "--version":
+        print(name_and_version())
+    elif verb in _HELP:
+        print(overview())
+    elif verb not in VERBS:
+        raise unknown_name("verb", verb, VERBS)
+    elif quantity in _HELP:
+        print(overview(verb))
+    elif (name := quantity.replace("_", "-")) not in QUANTITIES[verb]:
+        raise unknown_name(f"quantity to {verb} called", quantity, QUANTITIES[verb])
+    else:
+        from bestguess.cli.running import run
+
+        run(verb, name, words[2:])
