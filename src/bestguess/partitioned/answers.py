@@ -1,0 +1,104 @@
+"""The answers of each part: written by the worker that made them, and summed up for the caller."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from bestguess.partitioned.destination import Destination
+from bestguess.partitioned.scratch import Scratch
+from bestguess.priors import Prior
+from bestguess.result import Result
+from bestguess.result.request import Request
+from bestguess.tables.conversion import Types
+from bestguess.tables.table import Table
+from bestguess.tables.text import counted, short_table
+from bestguess.tables.writing import write_csv_pipe, write_table
+
+_HEAD_ROWS = 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Outcome:
+    """What a job did. The answers themselves are in its output."""
+
+    rows: int = 0
+    """The number of answers."""
+    head: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """The first of them."""
+    prior: Prior | None = None
+    """For `shrink`: the prior for a new row."""
+    sentences: list[str] = field(default_factory=list)
+    """What the rows' notes say, and how the answers were made."""
+    warnings: tuple[str, ...] = ()
+    """Reasons to doubt the learned prior."""
+    notes: Counter[str] = field(default_factory=Counter)
+    """How many rows have each note."""
+    guarded: int = 0
+    """How many cells got an apostrophe, so that a spreadsheet will not run them."""
+    source: Table | None = None
+    """The input without its rows, which tells how it wrote its cells."""
+
+    @classmethod
+    def of(cls, result: Result, options: Mapping[str, Any]) -> "Outcome":
+        notes = Counter(result.answers(Request(**options)).notes.counts(result.layout.size))
+        return cls(sentences=list(result.method()), warnings=result.warnings, notes=notes)
+
+    def __repr__(self) -> str:
+        return "\n".join([short_table(self.head, size=self.rows).text(), *self.sentences])
+
+
+Written = tuple[Outcome, list[Path]]
+"""An outcome, and the files in scratch that hold its answers."""
+
+
+def combined(outcomes: Iterable[Outcome]) -> Outcome:
+    """The outcome of several parts, in their order."""
+    whole = Outcome()
+    for each in outcomes:
+        heads = [head for head in (whole.head, each.head) if head.width]
+        whole = Outcome(
+            rows=whole.rows + each.rows,
+            head=pl.concat(heads, how="vertical_relaxed").head(_HEAD_ROWS) if heads else whole.head,
+            sentences=whole.sentences or each.sentences,
+            warnings=tuple(dict.fromkeys(whole.warnings + each.warnings)),
+            notes=whole.notes + each.notes,
+            guarded=whole.guarded + each.guarded,
+        )
+    remarks = [
+        text if count == whole.rows else f"{counted(count, 'row')}: {text}"
+        for text, count in whole.notes.items()
+    ]
+    return replace(whole, sentences=[*remarks, *whole.sentences])
+
+
+@dataclass(frozen=True)
+class Writer:
+    scratch: Scratch
+    suffix: str | None
+    repeats_header: bool
+    types: Types | None
+
+    @classmethod
+    def to(cls, destination: Destination, scratch: Scratch, types: Types | None) -> "Writer":
+        return cls(scratch, destination.suffix, destination.repeats_header, types)
+
+    def write(self, frame: pl.DataFrame, source: Table, number: int, known: Outcome) -> Written:
+        """Write the answers of chunk `number`, and add that to what is `known` of them."""
+        # Picking the rows copies them; a slice would keep the whole frame alive.
+        head = frame[list(range(min(frame.height, _HEAD_ROWS)))]
+        known = replace(known, rows=frame.height, head=head)
+        if self.suffix is None:
+            return known, []
+        path, header = self.scratch.new_path(self.suffix), self.repeats_header or number == 0
+        if self.suffix:
+            guarded = write_table(
+                frame, path, source=source, header=header, types=self.types, about=known.sentences
+            )
+            return replace(known, guarded=guarded), [path]
+        with path.open("xb") as file:
+            write_csv_pipe(frame, file, source, header=header)
+        return known, [path]

@@ -1,0 +1,196 @@
+"""The input as chunks, each small enough for one task and readable by any worker."""
+
+import operator
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from itertools import chain
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import numpy as np
+import polars as pl
+
+from bestguess.errors import InputError
+from bestguess.numerics.arrays import Indices
+from bestguess.partitioned.form import Form
+from bestguess.partitioned.scratch import Scratch, Stored
+from bestguess.partitioned.workers import Workers
+from bestguess.tables.column import Origin
+from bestguess.tables.conversion import Types, column_types, merge_types
+from bestguess.tables.reading import Piece, pieces
+from bestguess.tables.table import Table, folded
+from bestguess.tables.wanted import Wanted
+
+_ROW_BITS = 40
+_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
+
+
+@dataclass(frozen=True)
+class Reader:
+    """How the files are read. In folders such as year=2024/ the name is a column."""
+
+    wanted: Wanted
+    size: int
+    root: Path
+    only_wanted: bool
+
+    @classmethod
+    def of(
+        cls, paths: Sequence[Path], wanted: Wanted, size: int, only_wanted: bool = False
+    ) -> "Reader":
+        root = os.path.commonpath([path.absolute().parent for path in paths])
+        return cls(wanted, size, Path(root), only_wanted)
+
+    def pieces(self, path: Path) -> list[Piece]:
+        pairs = (
+            name.split("=", 1)
+            for name in path.absolute().parent.relative_to(self.root).parts
+            if "=" in name
+        )
+        constants = {
+            unquote(name): None if value == _NO_VALUE else unquote(value) for name, value in pairs
+        }
+        outside = set(map(folded, constants))
+        inside: dict[str, Any] = {
+            role: tuple(name for name in getattr(self.wanted, role) if folded(name) not in outside)
+            for role in ("numbers", "keys", "others", "counts")
+        }
+        kept = self.wanted.names if self.only_wanted else None
+        found = pieces(path, replace(self.wanted, **inside), self.size)
+        return [_Dressed(piece, constants, kept) for piece in found]
+
+
+@dataclass(frozen=True)
+class _Dressed:
+    piece: Piece
+    constants: Mapping[str, str | None]
+    kept: tuple[str, ...] | None
+
+    def batches(self) -> Iterator[Table]:
+        for table in self.piece.batches():
+            added = {
+                name: pl.lit(value, pl.String)
+                for name, value in self.constants.items()
+                if name not in table.frame
+            }
+            table = replace(table, frame=table.frame.with_columns(**added))
+            yield table if self.kept is None else with_columns(table, self.kept)
+
+
+@dataclass(frozen=True)
+class Chunk:
+    number: int
+    rows: int
+    place: Piece | Stored
+
+    def read(self) -> Table:
+        return self.place.load() if isinstance(self.place, Stored) else next(self.place.batches())
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a task needs to see a chunk as a part of the whole table."""
+
+    form: Form
+    wanted: Wanted
+    types: Types
+    files: tuple[str | None, ...]
+    """The file of each chunk."""
+
+    def table(self, chunk: Chunk) -> Table:
+        return self.form.conformed(chunk.read())
+
+
+@dataclass(frozen=True)
+class Survey:
+    chunks: list[Chunk]
+    reading: Reading
+    findings: list[Any] | None
+    """What `inspect` gave for each chunk; None if the chunks first had to be brought into line."""
+
+
+def survey(
+    workers: Workers,
+    paths: Sequence[Path],
+    reader: Reader,
+    *,
+    typed: bool,
+    inspect: Callable[[Table], Any] = lambda _: None,
+) -> Survey:
+    """Read all rows once, and check that they make one table. If `typed`, find its types too."""
+    found = list(chain.from_iterable(workers.map("Opening", reader.pieces, paths)))
+    look = partial(
+        _look, scratch=workers.scratch, wanted=reader.wanted, typed=typed, inspect=inspect
+    )
+    seen = list(chain.from_iterable(workers.map("Reading", look, found)))
+    check_any_rows(len(seen), paths)
+    chunks, forms, types, findings = zip(*seen, strict=True)
+    form = reduce(operator.add, forms)
+    reading = Reading(
+        form, reader.wanted, reduce(merge_types, types), tuple(own.file for own in forms)
+    )
+    return Survey(
+        [replace(chunk, number=number) for number, chunk in enumerate(chunks)],
+        reading,
+        list(findings) if all(own == form for own in forms) else None,
+    )
+
+
+def check_any_rows(count: int, paths: Sequence[Path]) -> None:
+    if not count:
+        others = ", nor have the other parts" if len(paths) > 1 else ""
+        raise InputError(f"{paths[0]} has no rows under its header{others}. Give at least one.")
+
+
+def _look(
+    piece: Piece, scratch: Scratch, wanted: Wanted, typed: bool, inspect: Callable[[Table], Any]
+) -> list[tuple[Chunk, Form, Types, Any]]:
+    seen: list[tuple[Chunk, Form, Types, Any]] = []
+    for table in piece.batches():
+        # Only the start of a gzip stream can be read again without unpacking all before it.
+        chunk = Chunk(0, table.frame.height, scratch.store(table) if seen else piece)
+        finding = inspect(parsed(table, wanted))
+        seen.append((chunk, Form.of(table, wanted), column_types(table) if typed else {}, finding))
+    return seen
+
+
+def parsed(table: Table, wanted: Wanted) -> Table:
+    """The table with its numbers read, which is how a writer tells them from text."""
+    for name in map(table.find, wanted.numbers):
+        table.numbers(name)
+    for name in filter(table.holds_numbers, map(table.find, wanted.others)):
+        table.numbers(name)
+    return table
+
+
+def with_columns(table: Table, names: Sequence[str]) -> Table:
+    kept = dict.fromkeys(map(table.find, names))
+    return replace(table, frame=pl.DataFrame([table.frame[name] for name in kept]))
+
+
+def positions(table: Table, chunk: int) -> Indices:
+    """Numbers that sort as the rows stand in the input, and tell each one's chunk and row."""
+    origin = table.origin
+    rows = np.arange(table.frame.height) if origin.kept_rows is None else origin.kept_rows
+    return (chunk << _ROW_BITS) + origin.first_row + rows
+
+
+def chunk_of(places: Indices) -> Indices:
+    return places >> _ROW_BITS
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Gathered(Origin):
+    """The origin of rows that come from several chunks."""
+
+    positions: Indices
+    files: Sequence[str | None]
+
+    def number(self, row: int) -> int:
+        return int(self.positions[row]) % (1 << _ROW_BITS)
+
+    def place(self, row: int) -> str:
+        return Origin(self.files[chunk_of(self.positions[row])], self.number(row)).place(0)

@@ -1,0 +1,183 @@
+"""The steps of a job: read the chunks, learn from all of them, and answer each."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bestguess.errors import InputError
+from bestguess.learning.observed import Categories
+from bestguess.learning.population import Population
+from bestguess.models.measurements.student import MOST_DF, StudentMeasurement
+from bestguess.numerics.arrays import Indices
+from bestguess.partitioned.answers import Outcome, Writer, Written, combined
+from bestguess.partitioned.chunks import Chunk, Reader, Reading, Survey, parsed, survey
+from bestguess.partitioned.destination import Destination
+from bestguess.partitioned.packing import Packing
+from bestguess.partitioned.passes import Spilled
+from bestguess.partitioned.regrouping import Bucket, hashed, in_order, regrouped, sent_home
+from bestguess.partitioned.scratch import Scratch, Stored, by_number
+from bestguess.partitioned.workers import Workers
+from bestguess.result import Result
+from bestguess.shrink.job import Job
+from bestguess.shrink.measured import Measured
+from bestguess.tables.arguments import Arguments
+from bestguess.tables.layout import Layout
+from bestguess.tables.table import Table
+
+Solve = Callable[[Table], Result]
+
+_BYTES_PER_ROW = 32
+# With more groups than this, setting up each in every chunk costs more than sorting the rows.
+_FEW_GROUPS = 32
+
+
+@dataclass(frozen=True)
+class Steps:
+    workers: Workers
+    paths: Sequence[Path]
+    reader: Reader
+    destination: Destination
+    by: Sequence[str]
+    options: Mapping[str, Any]
+    """Those of `Result.table`."""
+
+    def estimate(self, solve: Solve) -> Written:
+        seen = self._survey()
+        return self._answers(seen, self._units(seen), solve)
+
+    def shrink(self, job: Job) -> Written:
+        spill = partial(_spill, job=job, scratch=self.workers.scratch)
+        seen = self._survey() if self.by else self._survey(inspect=spill)
+        buckets, reading = self._units(seen), seen.reading
+
+        def spill_all(student: bool) -> list[_Spill]:
+            def of_part(part: Chunk | Bucket) -> _Spill:
+                table = reading.table(part) if isinstance(part, Chunk) else part.table(reading)[1]
+                return spill(table, student=student)
+
+            return list(self.workers.map("Measuring", of_part, buckets or seen.chunks))
+
+        spills = spill_all(False) if self.by or seen.findings is None else seen.findings
+        student = any(each.student for each in spills)
+        if student and not all(each.student for each in spills):
+            spills = spill_all(True)
+        passes = Spilled(self.workers, [(each.stored, each.rows) for each in spills], self._limit)
+        population = job.learn(passes, replicates=spills[0].replicates)
+        if not self.by and len(seen.chunks) > 1 and len(population.every_model()) > _FEW_GROUPS:
+            buckets = self._groups(seen, job.context["within"], passes.group_sizes())
+        solve = partial(_shrunk, job=job, population=population, student=student)
+        outcome, parts = self._answers(seen, buckets, solve)
+        return replace(outcome, prior=population.prior), parts
+
+    @property
+    def _limit(self) -> int:
+        """The rows of one task."""
+        return max(self.reader.size // _BYTES_PER_ROW, 1)
+
+    def _survey(self, inspect: Callable[[Table], Any] = lambda _: None) -> Survey:
+        typed = self.destination.format in ("parquet", "jsonl")
+        return survey(self.workers, self.paths, self.reader, typed=typed, inspect=inspect)
+
+    def _units(self, seen: Survey) -> list[Bucket] | None:
+        """Buckets in which the rows of each key of `by` are together."""
+        if not (by := self.by):
+            return None
+        count = -(-sum(chunk.rows for chunk in seen.chunks) // self._limit)
+        return regrouped(
+            self.workers, seen.chunks, seen.reading, lambda table, _: hashed(table, by, count)
+        )
+
+    def _groups(self, seen: Survey, within: Any, sizes: Mapping[str, int]) -> list[Bucket]:
+        """Buckets that each hold a few small groups, or one chunk's rows of the large ones."""
+        packing = Packing.of(sizes, self._limit)
+
+        def bucket_of(table: Table, chunk: Chunk) -> Indices:
+            groups = Arguments(table).keys(within, "within")
+            buckets = packing.buckets(Categories(groups.codes, groups.labels))
+            return np.where(buckets < packing.shared, buckets, packing.shared + chunk.number)
+
+        return regrouped(self.workers, seen.chunks, seen.reading, bucket_of)
+
+    def _answers(self, seen: Survey, buckets: list[Bucket] | None, solve: Solve) -> Written:
+        reading, workers = seen.reading, self.workers
+        writer = Writer.to(self.destination, workers.scratch, reading.types)
+        answering = _Answering(reading, solve, self.options, writer, keeps_rows=not self.by)
+        if buckets is None:
+            said, written = (), list(workers.map("Answering", answering.chunk, seen.chunks))
+        else:
+            shelves, said = zip(*workers.map("Answering", answering.bucket, buckets), strict=True)
+            homes = [(seen.chunks[number], own) for number, own in by_number(shelves).items()]
+            written = list(workers.map("Writing", answering.home, homes))
+        outcome = combined([*said, *(own for own, _ in written)])
+        parts = [path for _, paths in written for path in paths]
+        return replace(outcome, source=reading.form.table()), parts
+
+
+@dataclass(frozen=True)
+class _Answering:
+    """The tasks of the last step."""
+
+    reading: Reading
+    solve: Solve
+    options: Mapping[str, Any]
+    writer: Writer
+    keeps_rows: bool
+
+    def chunk(self, chunk: Chunk) -> Written:
+        result = self.solve(table := self.reading.table(chunk))
+        if not result.layout.keeps_rows or result.layout.scalar:
+            raise InputError("These arguments make one sample of all the rows. Give `by`.")
+        return self.writer.write(
+            result.table(**self.options), table, chunk.number, Outcome.of(result, self.options)
+        )
+
+    def bucket(self, bucket: Bucket) -> tuple[dict[int, Stored], Outcome]:
+        places, table = bucket.table(self.reading)
+        result = self.solve(table)
+        answers = result.table(**self.options)
+        if result.layout.groups is None:
+            answers = answers[:, table.frame.width :]
+        else:
+            places = places[result.layout.groups.first]
+        return sent_home(self.writer.scratch, places, answers), Outcome.of(result, self.options)
+
+    def home(self, home: tuple[Chunk, list[Stored]]) -> Written:
+        chunk, shares = home
+        answers, source = in_order(shares), self.reading.form.table()
+        if self.keeps_rows:
+            source = parsed(self.reading.table(chunk), self.reading.wanted)
+            layout = Layout(chunk.rows, source=source.frame, keeps_rows=True)
+            answers = layout.table(answers.to_dict())
+        return self.writer.write(answers, source, chunk.number, Outcome())
+
+
+class _Spill(NamedTuple):
+    stored: Stored
+    rows: int
+    replicates: bool
+    student: bool
+
+
+def _spill(table: Table, job: Job, scratch: Scratch, student: bool = False) -> _Spill:
+    measured = _measure(table, job, student)
+    rows = measured.rows
+    student = isinstance(rows.data, StudentMeasurement)
+    return _Spill(scratch.store(rows), rows.size, measured.units.replicates, student)
+
+
+def _shrunk(table: Table, job: Job, population: Population, student: bool) -> Result:
+    return job.answer(_measure(table, job, student), population)
+
+
+def _measure(table: Table, job: Job, student: bool) -> Measured:
+    """If `student`, a part whose `df` are all infinite is measured as the others are."""
+    measured = job.measure(table)
+    data: Any = measured.rows.data
+    if not student or isinstance(data, StudentMeasurement):
+        return measured
+    data = StudentMeasurement(data.value, data.se, np.full(1, MOST_DF), repeats=data.repeats)
+    return replace(measured, rows=replace(measured.rows, data=data))
