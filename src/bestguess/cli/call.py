@@ -12,7 +12,7 @@ from bestguess.cli.commands import function_of
 from bestguess.cli.options import ANSWERS, DATA, DECISIONS, READING, WRITING
 from bestguess.cli.parsing import keywords_of, parse
 from bestguess.cli.spelling import respell
-from bestguess.cli.typed import number, typed_number
+from bestguess.cli.typed import number, typed_number, with_ranges
 from bestguess.errors import InputError
 from bestguess.result import Result
 from bestguess.tables.text import quoted
@@ -20,7 +20,6 @@ from bestguess.tables.wanted import KEYS, OTHERS, Wanted
 
 # With a file these always name columns, even ones called 2023 and 2024.
 _READINGS = ("values", "variances", "x", "y")
-_MARKS = {"point": ".", "comma": ","}
 
 
 @dataclass(frozen=True)
@@ -42,8 +41,9 @@ def read_call(verb: str, quantity: str, words: Sequence[str]) -> Call:
     function = function_of(verb, quantity)
     own = keywords_of(function)
     command = f"bestguess {verb} {quantity}"
-    loose, given = parse(command, _summary(function), _offered(verb, own) | own, words)
-    decimal = _MARKS.get(given.get("decimal", ""), given.get("decimal"))
+    spelled = with_ranges(words) if verb == "compare" else words
+    loose, given = parse(command, _summary(function), _offered(verb, own) | own, spelled)
+    decimal = given.get("decimal")
     files, numbers = _files_or_numbers(loose, decimal)
     first = next(iter(own))
     if numbers and (first not in DATA or first in given):

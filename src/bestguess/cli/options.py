@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bestguess import losses
-from bestguess.cli.typed import number, number_or_word, whole_number
+from bestguess.cli.typed import decimal_mark, number, number_or_word, whole_number
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,10 @@ def _columns(help: str) -> Option:
 
 def _number(help: str) -> Option:
     return Option(help, "NUMBER", number)
+
+
+def _numbers(help: str) -> Option:
+    return Option(help, "NUMBER", number, many=True)
 
 
 def _choice(help: str, *choices: str, flags: Sequence[str] = ()) -> Option:
@@ -73,6 +77,19 @@ MODEL = {
     "equal_sd": Option("assume that the two samples have the same true SD"),
 }
 
+COMPARISON = {
+    "estimators": Option(
+        "which to compare, by name or by a divisor such as n-2", "NAME", many=True
+    ),
+    "against": Option("the rival for nearness and dominance", "NAME"),
+    "offset": _numbers("the true mean's distance from --target-mean, in SDs"),
+    "target_mean": _number("the mean towards which Stein's estimator and its relatives lean"),
+    "repeats": _numbers("how many tests make one score"),
+    "true": _numbers("average over the measurements of this one true value"),
+    "observed": _numbers("average among those who got this score"),
+    "true_prior": Option("the population, if --prior is wrong about it", "PRIOR"),
+}
+
 ANSWERS = {
     "loss": Option(
         "intrinsic, squared, absolute, zero-one, relative-squared, entropy, 'quantile(0.9)' "
@@ -103,7 +120,7 @@ DECISIONS = {
 
 READING = {
     "sheet": Option("the sheet of a workbook, by name or number", "SHEET"),
-    "decimal": _choice("the decimal mark, where nothing settles it", "point", "comma", ".", ","),
+    "decimal": Option("the decimal mark, where nothing settles it", "point|comma", decimal_mark),
     "totals": _choice("what to do with rows labelled Total or the like", "drop", "keep"),
     "scheduler": Option("run on a Dask cluster, such as tcp://127.0.0.1:8786", "ADDRESS"),
 }
@@ -124,6 +141,7 @@ WRITING = {
 SECTIONS = {
     "Data": DATA,
     "Model": MODEL,
+    "Comparison": COMPARISON,
     "Answers": ANSWERS,
     "Decisions": DECISIONS,
     "Reading": READING,

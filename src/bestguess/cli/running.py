@@ -17,7 +17,7 @@ from bestguess.errors import InputError
 from bestguess.result.request import Request
 from bestguess.tables.reading import read_table
 from bestguess.tables.table import Table
-from bestguess.tables.text import counted, quoted, short_table
+from bestguess.tables.text import quoted, short_table
 from bestguess.tables.wanted import Wanted
 from bestguess.tables.writing import write_table
 
@@ -95,10 +95,9 @@ def _run_in_parts(call: Call, paths: Mapping[str, str]) -> None:
     )
     if "save_prior" in paths and outcome.prior is not None:
         outcome.prior.save(paths["save_prior"])
-    notes = [f"{counted(rows, 'row')}: {text}" for text, rows in outcome.notes.items()]
-    said = [respell(sentence) for sentence in [*notes, *outcome.sentences]]
+    said = [respell(sentence) for sentence in outcome.sentences]
     head = outputs.with_respelled_notes(outcome.head)
-    _finish(call, paths, head, outcome.rows, lambda: said, (), outcome.guarded)
+    _finish(call, paths, head, outcome.rows, lambda: said, outcome.warnings, outcome.guarded)
 
 
 def _is_piped(call: Call, paths: Mapping[str, str]) -> bool:
@@ -162,6 +161,5 @@ def _check_complete(call: Call, keywords: Mapping[str, Any], source: Table | Non
 
 def _plot_options(call: Call) -> dict[str, Any]:
     names = {"plot_kind": "kind", "kind": "interval"}
-    shared = ("unit", "level", "loss", "threshold")
-    given = {} if call.verb == "compare" else call.options
-    return {names.get(name, name): given[name] for name in (*names, *shared) if name in given}
+    chosen = {name: call.options[name] for name in ("plot_kind", "unit") if name in call.options}
+    return {names.get(name, name): value for name, value in {**call.answers, **chosen}.items()}

@@ -2,8 +2,9 @@
 
 import math
 import re
+from collections.abc import Sequence
 
-from bestguess.errors import InputError
+from bestguess.errors import InputError, unknown_name
 from bestguess.tables.text import quoted
 
 _MISSING = ("na", "nan")
@@ -49,3 +50,22 @@ def whole_number(word: str) -> int:
 def number_or_word(word: str) -> float | str:
     value = typed_number(word)
     return word if value is None else value
+
+
+def decimal_mark(word: str) -> str:
+    marks = {"point": ".", "comma": ",", "dot": ".", ".": ".", ",": ","}
+    if word not in marks:
+        raise unknown_name("decimal mark", word, ["point", "comma"])
+    return marks[word]
+
+
+def with_ranges(words: Sequence[str]) -> list[str]:
+    """
+    >>> with_ranges(["--n", "2..4", "10"])
+    ['--n', '2', '3', '4', '10']
+    """
+    spelled: list[str] = []
+    for word in words:
+        ends = re.fullmatch(r"([0-9]{1,4})\.\.([0-9]{1,4})", word)
+        spelled += map(str, range(int(ends[1]), int(ends[2]) + 1)) if ends else [word]
+    return spelled
