@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bestguess.decisions import choices, intervals, points, selection
+from bestguess.decisions.evidence import Evidence, test
 from bestguess.errors import unknown_name
 from bestguess.losses import Loss
 from bestguess.models.belief import Belief
 from bestguess.numerics.arrays import Array, Indices, Mask, per_row, quiet, take
 from bestguess.numerics.caching import cached_property
 from bestguess.result import choosing
+from bestguess.result.remeasuring import value_of_measurement
 from bestguess.result.request import Request
 from bestguess.tables import frames
 from bestguess.tables.notes import Notes
@@ -75,15 +77,11 @@ class Answers:
 
     @cached_property
     def worth(self) -> Array:
-        from bestguess.result.remeasuring import value_of_measurement
-
         request = self.request
         return value_of_measurement(self.result, request.threshold, request.stakes, rows=self.rows)
 
     @cached_property
-    def evidence(self) -> Any:
-        from bestguess.decisions.evidence import test
-
+    def evidence(self) -> Evidence:
         assert self.request.null is not None
         return test(self.belief, self.request.null)
 
@@ -91,7 +89,7 @@ class Answers:
     def selected(self) -> Mask:
         request = self.request
         if self.rows is not None:
-            return self.result.answers(request).selected[self.rows]
+            return self._whole.selected[self.rows]
         chosen = np.ones(self.size, np.bool_)
         if request.fdr is not None and request.threshold is not None:
             chosen = choosing.discoveries(
@@ -107,7 +105,7 @@ class Answers:
         """The columns of numbers that compare a row with all the others."""
         result, request = self.result, self.request
         if self.rows is not None and (request.ranks or request.error_rates):
-            return {name: x[self.rows] for name, x in result.answers(request).standing.items()}
+            return {name: x[self.rows] for name, x in self._whole.standing.items()}
         found = {}
         if request.ranks:
             ranks = result.ranks(lower_is_better=request.lower_is_better)
@@ -124,12 +122,14 @@ class Answers:
         return {name: np.atleast_1d(values) for name, values in found.items()}
 
     @cached_property
+    @quiet
     def notes(self) -> Notes:
         """The result's notes, and one wherever a posterior gave no best guess."""
         notes = self.result.notes if self.rows is None else self.result.notes.take(self.rows)
-        if np.isfinite(self.guess).all():
+        if not (lacking := np.flatnonzero(~np.isfinite(self.guess))).size:
             return notes
-        answered = ~np.isnan(per_row(self.ends[0], self.size))
+        answered = np.zeros(self.size, np.bool_)
+        answered[lacking] = ~np.isnan(take(self.belief.posterior, lacking).ppf(0.5))
         way_out = "Choose another `loss`, such as absolute."
         return notes.add(
             answered & np.isinf(self.guess),
@@ -151,7 +151,9 @@ class Answers:
         if request.threshold is not None:
             added[f"prob_{request.side}"] = self.chance
         if request.null is not None:
-            added |= self.evidence.columns()
+            added["test_statistic"] = self.evidence.statistic
+            added["least_statistic"] = self.evidence.least
+            added["evidence"] = self.evidence.verdict
         if request.decides:
             added["loss_if_act"], added["loss_if_not"] = self.losses
             added["act"] = self.losses[0] < self.losses[1]
@@ -160,6 +162,10 @@ class Answers:
         if request.selects:
             added["selected"] = self.selected
         return {**added, **self.standing, "note": self.notes}
+
+    @property
+    def _whole(self) -> "Answers":
+        return self.result.asked(**vars(self.request))
 
     def _own(self, values: Any) -> Any:
         return values if self.rows is None else take(values, self.rows)

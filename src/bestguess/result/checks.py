@@ -1,6 +1,8 @@
 """The checks on what users pass to a result's methods."""
 
 import math
+import re
+from bisect import bisect_left
 from numbers import Integral, Real
 from typing import Any
 
@@ -82,8 +84,15 @@ def _named(layout: Layout, names: list[str]) -> Indices:
     for place, label in enumerate(layout.labels() if names else []):
         places.setdefault(label, []).append(place)
     for name in names:
+        if name not in places and re.fullmatch(r"row \d{1,18}", name):
+            # A bisection, since a file's blank lines have numbers and no rows.
+            number = int(name[4:])
+            place = bisect_left(range(layout.size), number, key=layout.origin.number)
+            if place < layout.size and layout.origin.number(place) == number:
+                places[name] = [place]
         if name not in places:
             raise unknown_name("unit", name, places)
         if len(places[name]) > 1:
-            raise InputError(f"Several rows are called {name!r}. Give the position of one.")
+            first = layout.origin.number(places[name][0])
+            raise InputError(f"Several rows are called {name!r}. Name one so: 'row {first}'.")
     return np.array([places[name][0] for name in names], np.intp)

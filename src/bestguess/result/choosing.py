@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bestguess.decisions import choices, selection
+from bestguess.decisions.steps import backwards, reverses, unmapped
 from bestguess.errors import InputError
 from bestguess.numerics.arrays import Array, Mask, floats, per_row, quiet
 from bestguess.result import checks
 from bestguess.result.shrinkage import needed
-from bestguess.result.transforms import backwards, reverses, unmapped
 
 if TYPE_CHECKING:
     from bestguess.result.result import Result

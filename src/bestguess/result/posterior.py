@@ -13,25 +13,26 @@ from bestguess.numerics.arrays import Array, floats, per_row, quiet
 from bestguess.tables.layout import Layout
 
 
+def by_row(layout: Layout, argument: ArrayLike) -> Array:
+    """A number for all rows or for each, with the rows on the last axis."""
+    try:
+        array = floats("" if argument is None else argument)
+    except (TypeError, ValueError):
+        raise InputError(f"{argument!r:.80} is not a number or an array of numbers.") from None
+    # For one unit an array means many values to try, and not many rows.
+    if layout.size == 1 and (layout.scalar or array.shape[-1:] != (1,)):
+        return array[..., None]
+    if (given := (array := np.atleast_1d(array)).shape[-1]) not in (1, layout.size):
+        raise InputError(
+            f"Give one number, or one for each of the {layout.size:,} rows; not {given:,}."
+        )
+    return array
+
+
 @quiet
 def answer(layout: Layout, compute: Callable[..., Array], *arguments: ArrayLike) -> Any:
-    """`compute` of arguments that have a number for all rows or for each, shaped for the user."""
-    try:
-        arrays = [floats(argument) for argument in arguments]
-    except (TypeError, ValueError):
-        raise InputError(f"{arguments[0]!r:.80} is not a number or an array of numbers.") from None
-    # For one unit an array means many values to try, and not many rows.
-    arrays = [
-        x[..., None]
-        if layout.size == 1 and (layout.scalar or x.shape[-1:] != (1,))
-        else np.atleast_1d(x)
-        for x in arrays
-    ]
-    for array in arrays:
-        if array.shape[-1] not in (1, layout.size):
-            raise InputError(
-                f"Give one number, or one for each of the {layout.size:,} rows; not {array.shape[-1]:,}."
-            )
+    """`compute` of the arguments `by_row`, shaped for the user."""
+    arrays = [by_row(layout, argument) for argument in arguments]
     values = np.atleast_1d(compute(*arrays))
     if layout.scalar:
         return values[..., 0].item() if values.ndim == 1 else values[..., 0]

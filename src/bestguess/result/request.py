@@ -56,5 +56,10 @@ class Request:
         return self.top is not None or self.fdr is not None
 
     @property
+    def of_all_rows(self) -> list[str]:
+        """The keywords in use whose columns cannot be made from one part of a table."""
+        return [name for name in ("top", "fdr", "ranks", "error_rates") if getattr(self, name)]
+
+    @property
     def side(self) -> str:
         return "below" if self.lower_is_better else "above"

@@ -4,14 +4,16 @@ import html
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bestguess.decisions import choices, points
+from bestguess.decisions import choices, evidence, points
 from bestguess.decisions.spread import Spread, spread
+from bestguess.decisions.steps import forwards, unmapped
 from bestguess.errors import InputError
+from bestguess.learning.check import Check
 from bestguess.losses import LossLike
 from bestguess.models.belief import Belief
 from bestguess.models.quantity import Quantity
@@ -21,17 +23,15 @@ from bestguess.priors import Prior
 from bestguess.result import checks, choosing, sentences, transforms
 from bestguess.result.answers import Answers, interval
 from bestguess.result.choosing import Decision
-from bestguess.result.posterior import Posterior, answer
+from bestguess.result.posterior import Posterior, answer, by_row
+from bestguess.result.ranking import Ranks, prob_beats
+from bestguess.result.remeasuring import value_of_measurement
 from bestguess.result.request import Request
 from bestguess.result.shrinkage import Shrinkage, needed
+from bestguess.result.totalling import Total, total
 from bestguess.tables.layout import Layout
 from bestguess.tables.notes import Notes
 from bestguess.tables.text import ShortTable, short_table
-
-if TYPE_CHECKING:
-    from bestguess.learning.check import Check
-    from bestguess.result.ranking import Ranks
-    from bestguess.result.totalling import Total
 
 _SHOWN_ROWS = 20
 
@@ -55,6 +55,8 @@ class Result:
     columns: Mapping[str, Any] = field(default_factory=dict)
     """Columns that the table has after the usual ones."""
     shrinkage: Shrinkage | None = None
+    call: str = ""
+    """The Python call that gives this result, for its report."""
 
     # What is known
 
@@ -71,8 +73,8 @@ class Result:
     @property
     def raw(self) -> Any:
         """What each unit measured before shrinking, on the scale of the best guesses."""
-        raw, (_, steps) = needed(self.shrinkage, "raw").raw, transforms.unmapped(self.belief)
-        return answer(self.layout, lambda: transforms.forwards(steps, raw).copy())
+        raw, (_, steps) = needed(self.shrinkage, "raw").raw, unmapped(self.belief)
+        return answer(self.layout, lambda: forwards(steps, raw).copy())
 
     @cached_property
     def log_likelihood(self) -> float:
@@ -92,12 +94,11 @@ class Result:
         fits = self.shrinkage.fits if self.shrinkage else []
         return tuple(dict.fromkeys(warning for fit in fits for warning in fit.warnings))
 
-    def check(self) -> "Check":
+    def check(self) -> Check:
         """Set the data against what the prior predicts."""
-        from bestguess.learning.check import check
-
-        shrinkage = needed(self.shrinkage, "check")
-        return check(shrinkage.population, shrinkage.rows)
+        if (found := needed(self.shrinkage, "check").check) is None:
+            raise InputError("There is nothing to check: no row has both data and a proper prior.")
+        return found
 
     # Each unit by itself
 
@@ -130,11 +131,9 @@ class Result:
         chosen = points.loss_for(self.quantity, loss)
         return answer(self.layout, lambda x: points.expected_loss(self.belief, chosen, x), value)
 
-    def test(self, null: ArrayLike) -> Any:
+    def test(self, null: ArrayLike) -> evidence.Evidence:
         """Bernardo's reference test. Its `statistic` is the expected discrepancy of `null`."""
-        from bestguess.decisions.evidence import test
-
-        return test(self.belief, null)
+        return evidence.test(self.belief, by_row(self.layout, null), scalar=self.layout.scalar)
 
     def transform(self, function: Callable[[Any], Any]) -> "Result":
         """The result for a one-to-one function of the quantity, such as a log or a precision.
@@ -147,7 +146,8 @@ class Result:
         0.8
         """
         belief, quantity = transforms.transformed(self.belief, self.quantity, function)
-        return replace(self, belief=belief, quantity=quantity, columns={})
+        call = self.call and f"{self.call}.transform(function)"
+        return replace(self, belief=belief, quantity=quantity, columns={}, call=call)
 
     def decide(
         self,
@@ -200,8 +200,6 @@ class Result:
         >>> round(score.value_of_measurement(120), 2)
         1.94
         """
-        from bestguess.result.remeasuring import value_of_measurement
-
         stakes = checks.stakes(cost_wrong, cost_missed, cost_by, lower_is_better)
         return answer(self.layout, lambda: value_of_measurement(self, threshold, stakes, amount))
 
@@ -256,19 +254,15 @@ class Result:
         request = Request(top=top, threshold=threshold, fdr=fdr, lower_is_better=lower)
         return answer(self.layout, lambda: Answers(self, request).selected)
 
-    def total(self, mask: Any = None, *, mean: bool = False) -> "Total":
+    def total(self, mask: Any = None, *, mean: bool = False) -> Total:
         """The total, or the `mean`, of the true values of some rows: by default, of all.
 
         `mask` may also hold positions or names. It may depend on the data in any way.
         """
-        from bestguess.result.totalling import total
-
         return total(self, checks.rows_of(self.layout, mask), mean=mean)
 
-    def ranks(self, *, lower_is_better: bool = False) -> "Ranks":
+    def ranks(self, *, lower_is_better: bool = False) -> Ranks:
         """The ranks of the true values among the rows that have an answer; 1 is the largest."""
-        from bestguess.result.ranking import Ranks
-
         return Ranks.of(self, lower_is_better=lower_is_better)
 
     def prob_top(self, count: int, *, lower_is_better: bool = False) -> Any:
@@ -277,8 +271,6 @@ class Result:
 
     def prob_beats(self, one: Any, other: Any) -> Any:
         """P(truth of `one` > truth of `other`), for units given by position or name."""
-        from bestguess.result.ranking import prob_beats
-
         return prob_beats(self, one, other)
 
     def summary(self) -> Spread:
@@ -319,7 +311,7 @@ class Result:
         | Keyword | Columns |
         | --- | --- |
         | `threshold` | `prob_above`, or `prob_below` if `lower_is_better` |
-        | `null` | the reference test |
+        | `null` | `test_statistic`, `least_statistic`, `evidence` |
         | `decide`, or any cost | `loss_if_act`, `loss_if_not`, `act` |
         | `one_more` | `value_of_one_more` |
         | `top`, or `fdr` with `threshold` | `selected` |
@@ -328,19 +320,19 @@ class Result:
 
         `rows` keeps only some rows, and `polars` gives a Polars frame whatever came in.
         """  # noqa: E501
-        request = Request(
-            level=level, loss=loss, kind=kind, threshold=threshold, null=null,
+        asked = self.asked(
+            rows, level=level, loss=loss, kind=kind, threshold=threshold, null=null,
             lower_is_better=lower_is_better, decide=decide, cost_wrong=cost_wrong,
             cost_missed=cost_missed, cost_by=cost_by, one_more=one_more, top=top, fdr=fdr,
             ranks=ranks, error_rates=error_rates,
         )  # fmt: skip
-        if rows is None:
-            return self.layout.table(self.answers(request).columns(), polars)
-        some = Answers(self, request, checks.rows_of(self.layout, rows))
-        return self.layout.table(some.columns(), polars, some.rows)
+        return self.layout.table(asked.columns(), polars, asked.rows)
 
-    def answers(self, request: Request) -> Answers:
+    def asked(self, rows: Any = None, **options: Any) -> Answers:
         """The numbers behind a table. The last are kept, as sentences and a report follow it."""
+        request = Request(**options)
+        if rows is not None:
+            return Answers(self, request, checks.rows_of(self.layout, rows))
         last: Answers | None = vars(self).get("_answers")
         if last is None or last.request != request:
             # A copy, since a cycle of references would keep large arrays alive.
@@ -349,15 +341,17 @@ class Result:
 
     def findings(self, **options: Any) -> list[str]:
         """What the answers say, in plain sentences. It takes the keywords of `table`."""
-        return sentences.findings(self.answers(Request(**options)))
+        return sentences.findings(self.asked(**options))
 
     def remarks(self, **options: Any) -> list[str]:
         """The table's notes and warnings, each once, with the number of rows that have it."""
-        return sentences.remarks(self.answers(Request(**options)).notes, self.layout.size)
+        size = self.layout.size
+        return sentences.remarks(self.asked(**options).notes.counts(size), size)
 
     def sentences(self, **options: Any) -> list[str]:
-        """The `findings`, the `remarks` and the `method`."""
-        return [*self.findings(**options), *self.remarks(**options), *self.method()]
+        """The `findings`, the `remarks`, the verdict of the `check`, and the `method`."""
+        said = [*self.findings(**options), *self.remarks(**options), *sentences.of_check(self)]
+        return list(dict.fromkeys([*said, *self.method()]))
 
     def plot(self, kind: str | None = None, **options: Any) -> Any:
         """A picture, as Matplotlib axes. See `bestguess.plots.plot` for the kinds and options."""
@@ -376,7 +370,7 @@ class Result:
         if (size := self.layout.size) <= _SHOWN_ROWS:
             return short_table(self.table(polars=True)), self.sentences()
         head = short_table(self.table(rows=np.arange(_SHOWN_ROWS), polars=True), size=size)
-        return head, [*sentences.remarks(self.notes, size), *self.method()]
+        return head, [*sentences.remarks(self.notes.counts(size), size), *self.method()]
 
     def __repr__(self) -> str:
         table, said = self._preview()

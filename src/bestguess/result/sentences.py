@@ -1,18 +1,24 @@
 """What a result says, in a few plain sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bestguess.decisions.spread import spread
+from bestguess.decisions.steps import forwards, unmapped
 from bestguess.learning.model import Model
 from bestguess.numerics.arrays import Array, per_row, quiet
 from bestguess.result.answers import Answers
-from bestguess.result.transforms import forwards, unmapped
-from bestguess.tables.notes import Notes
 from bestguess.tables.text import counted, number, percent, safe, with_interval
 
+if TYPE_CHECKING:
+    from bestguess.result.result import Result
+
 _NAMED = 5
+# With fewer rows, that they agree with the prior says little.
+_FEWEST_TO_AGREE = 20
 
 
 @quiet
@@ -22,12 +28,19 @@ def findings(answers: Answers) -> list[str]:
     return [*_real_spread(answers), *_of_many(answers)]
 
 
-def remarks(notes: Notes, size: int) -> list[str]:
+def remarks(counts: Mapping[str, int], size: int) -> list[str]:
     """Each note once, with the number of rows that have it unless all do."""
     return [
         text if count == size else f"{counted(count, 'row')}: {text}"
-        for text, count in notes.counts(size).items()
+        for text, count in counts.items()
     ]
+
+
+def of_check(result: "Result") -> list[str]:
+    check = result.shrinkage and result.shrinkage.check
+    if check is None or (check.fits and check.rows.size < _FEWEST_TO_AGREE):
+        return []
+    return check.sentences()
 
 
 def _one(values: Array) -> float:
@@ -50,7 +63,7 @@ def _of_one(answers: Answers) -> Iterator[str]:
         chance = percent(_one(answers.chance))
         yield f"The chance that it is {request.side} {request.threshold:.12g} is {chance}."
     if request.null is not None:
-        yield answers.evidence.sentence()
+        yield from answers.evidence.sentences()
     if request.decides:
         acting, not_acting = map(_one, answers.losses)
         yield (
@@ -115,6 +128,8 @@ def _of_many(answers: Answers) -> Iterator[str]:
             f"{request.side} {request.threshold:.12g} with a probability of "
             f"{percent(request.level)} or more."
         )
+    if request.null is not None:
+        yield from answers.evidence.sentences()
     if request.decides:
         count = np.count_nonzero(answers.losses[0] < answers.losses[1])
         yield f"Acting has the smaller expected loss for {count:,} of the {answers.size:,}."
@@ -134,7 +149,7 @@ def _leader(answers: Answers) -> Iterator[str]:
     row = int(merits.argmax())
     if not np.isfinite(merits[row]) or np.count_nonzero(merits == merits[row]) > 1:
         return
-    lower, upper = (per_row(end, answers.size)[row] for end in answers.ends)
+    lower, upper = map(_one, replace(answers, rows=np.array([row])).ends)
     raw = np.nan if answers.result.shrinkage is None else answers.result.raw[row]
     yield (
         f"The {'lowest' if lowest else 'highest'} best guess, with its "

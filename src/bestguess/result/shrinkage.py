@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from bestguess.errors import InputError
+from bestguess.learning.check import Check, check
 from bestguess.learning.fit import Fit
 from bestguess.learning.model import Model
 from bestguess.learning.observed import Observed
 from bestguess.learning.population import Population
 from bestguess.numerics.arrays import Array, per_row, quiet, shared
+from bestguess.numerics.caching import cached_property
 
 # With fewer, the true zeros of a sparse table pass for small effects.
 _BLIND_RESOLUTIONS = 1.5
@@ -34,6 +36,10 @@ class Shrinkage:
     @property
     def has_point_mass(self) -> bool:
         return any(fit.null is not None for fit in self.fits)
+
+    @cached_property
+    def check(self) -> Check | None:
+        return check(self.population, self.rows)
 
     def nulls(self, default: float) -> Array:
         """Where each row's prior has a point mass that does not move with a trend."""

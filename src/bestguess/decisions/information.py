@@ -1,0 +1,82 @@
+"""The expected value of sample information (Raiffa and Schlaifer 1961, chapter 4)."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from scipy import special
+
+from bestguess.decisions.outcomes import Outcome
+from bestguess.distributions.base import QUADRATURE, Distribution
+from bestguess.numerics.arrays import Array, per_row, quiet, stack
+from bestguess.numerics.roots import root_between
+
+Function = Callable[[Array], Array]
+
+_REACH = 6.5
+_SCORES = np.linspace(-4.8, 4.8, 49)[:, None]
+
+
+@quiet
+def value_for_choice(
+    posterior: Distribution, outcome: Outcome, gain: Function, turn: Array
+) -> Array:
+    """How far an outcome would cut the expected loss of a choice between two acts.
+
+    `gain` is what one act saves over the other: negative below the truth `turn`, positive above.
+    The best rule takes that act for outcomes from some c up, where the expected gain is then 0, so
+
+        value = E[gain · P(outcome ≥ c | truth)] − max(E gain, 0).
+    """
+    question = partial(_for_choice, gain=gain)
+    return posterior.solve(question, outcome, turn, cost=QUADRATURE, smooth="linear")  # type: ignore[arg-type]
+
+
+def _for_choice(block: Distribution, outcome: Outcome, turn: Array, gain: Function) -> Array:
+    def gain_after(y: Array) -> Array:
+        weighted = block.expect(lambda truth: gain(truth) * outcome.likelihood(y, truth), [turn])
+        return weighted / block.expect(lambda truth: outcome.likelihood(y, truth))
+
+    tail = special.ndtr(-_REACH)
+    ends = stack(outcome.near(block.ppf(tail), -_REACH), outcome.near(block.isf(tail), _REACH))
+    lowest, highest = per_row(ends, block.size)
+    step = np.minimum(outcome.near(turn, 1.0) - outcome.near(turn, -1.0), highest - lowest)
+    # Between well-parted point masses no outcome is likely, and any of them will do.
+    cut = root_between(lambda y: np.nan_to_num(gain_after(y)), lowest, highest, 1e-5 * step)
+    # Changing course pays only on the side not now taken, which avoids a difference of sums.
+    taken = (now := block.expect(gain, [turn])) > 0
+    value = block.expect(lambda truth: gain(truth) * (outcome.at_least(cut, truth) - taken), [turn])
+    return np.where(np.isfinite(now), np.where(np.isnan(cut), 0.0, np.fmax(value, 0.0)), np.nan)
+
+
+@quiet
+def value_for_estimate(posterior: Distribution, outcome: Outcome, shown: Function) -> Array:
+    """How far an outcome would cut the variance of `shown(truth)`: Var E[shown | outcome]."""
+    question = partial(_for_estimate, shown=shown)
+    return posterior.solve(question, outcome, cost=QUADRATURE, smooth="linear")  # type: ignore[arg-type]
+
+
+def _for_estimate(block: Distribution, outcome: Outcome, shown: Function) -> Array:
+    # The borders of bins that hold the outcomes: half even, and half following the quantiles.
+    following = outcome.near(block.ppf(special.ndtr(_SCORES)), _SCORES / 2)
+    first, last = (outcome.near(block.ppf(special.ndtr(z)), z) for z in _SCORES[[0, -1], 0])
+    borders = (following + np.linspace(first, last, len(_SCORES))) / 2
+    mean = block.expect(shown)
+    variance = block.expect(lambda truth: (shown(truth) - mean) ** 2)
+
+    def above(y: Array) -> Array:
+        return stack(
+            block.expect(lambda truth: outcome.at_least(y, truth)),
+            block.expect(lambda truth: (shown(truth) - mean) * outcome.at_least(y, truth)),
+        )
+
+    chances, shifts = per_row(np.stack([above(y) for y in borders], axis=1), block.size)
+
+    def explained(every: int) -> Array:
+        chance = -np.diff(chances[::every], axis=0, prepend=1, append=0)
+        shift = np.diff(shifts[::every], axis=0, prepend=0, append=0)
+        return np.where(chance > 1e-10, shift**2 / chance, 0.0).sum(axis=0)
+
+    # Bins lose a share that goes as their width squared, unless each holds one whole number.
+    value = explained(1) if outcome.discrete else (4 * explained(1) - explained(2)) / 3
+    return np.where(np.isfinite(variance), np.minimum(value, variance), variance)

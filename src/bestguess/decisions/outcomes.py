@@ -1,0 +1,135 @@
+"""What a measurement that is yet to be made may give, for each kind of measurement."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from scipy import special
+
+from bestguess.distributions.coordinates import IDENTITY, Coordinate
+from bestguess.distributions.gamma import Gamma
+from bestguess.models.likelihood import Likelihood
+from bestguess.models.measurements.binomial import BinomialMeasurement
+from bestguess.models.measurements.normal import NormalMeasurement
+from bestguess.models.measurements.poisson import PoissonMeasurement
+from bestguess.models.measurements.student import StudentMeasurement
+from bestguess.models.measurements.variance import VarianceMeasurement
+from bestguess.numerics.arrays import Array, Batch, Numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome(Batch):
+    """The distribution of an outcome y, given the truth. A larger truth gives larger outcomes."""
+
+    discrete: ClassVar[bool] = False
+
+    def at_least(self, y: Array, truth: Array) -> Array:
+        """P(outcome ≥ y)."""
+        raise NotImplementedError
+
+    def likelihood(self, y: Array, truth: Array) -> Array:
+        """Up to a factor in y, which may lie between whole numbers."""
+        raise NotImplementedError
+
+    def near(self, truth: Array, score: Numbers) -> Array:
+        """The outcome that lies about `score` standard deviations from the usual one."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False)
+class Reading(Outcome):
+    """The truth on some scale, plus a normal error."""
+
+    se: Array
+    scale: Coordinate = IDENTITY
+
+    def at_least(self, y: Array, truth: Array) -> Array:
+        return special.ndtr((self.scale.forward(truth) - y) / self.se)
+
+    def likelihood(self, y: Array, truth: Array) -> Array:
+        return np.exp(-(((self.scale.forward(truth) - y) / self.se) ** 2) / 2)
+
+    def near(self, truth: Array, score: Numbers) -> Array:
+        return self.scale.forward(truth) + score * self.se
+
+
+@dataclass(frozen=True, eq=False)
+class Successes(Outcome):
+    trials: Array
+    discrete = True
+
+    def at_least(self, y: Array, truth: Array) -> Array:
+        least = np.ceil(y)
+        between = special.betainc(least, self.trials - least + 1, truth)
+        return np.where(least <= 0, 1.0, np.where(least > self.trials, 0.0, between))
+
+    def likelihood(self, y: Array, truth: Array) -> Array:
+        n = self.trials
+        return np.exp(-special.rel_entr(y, n * truth) - special.rel_entr(n - y, n * (1 - truth)))
+
+    def near(self, truth: Array, score: Numbers) -> Array:
+        angle = np.arcsin(np.sqrt(truth)) + score / (2 * np.sqrt(self.trials))
+        return self.trials * np.sin(np.clip(angle, 0, np.pi / 2)) ** 2
+
+
+@dataclass(frozen=True, eq=False)
+class Events(Outcome):
+    exposure: Array
+    discrete = True
+
+    def at_least(self, y: Array, truth: Array) -> Array:
+        return np.where(y <= 0, 1.0, special.gammainc(np.ceil(y), truth * self.exposure))
+
+    def likelihood(self, y: Array, truth: Array) -> Array:
+        return np.exp(-special.kl_div(y, truth * self.exposure))
+
+    def near(self, truth: Array, score: Numbers) -> Array:
+        return np.maximum(np.sqrt(truth * self.exposure) + score / 2, 0) ** 2
+
+
+@dataclass(frozen=True, eq=False)
+class LogVariance(Outcome):
+    """The log of a sample variance on `df` degrees of freedom."""
+
+    df: Array
+
+    def at_least(self, y: Array, truth: Array) -> Array:
+        return special.gammaincc(self.df / 2, self.df / 2 * np.exp(y) / truth)
+
+    def likelihood(self, y: Array, truth: Array) -> Array:
+        log_ratio = y - np.log(truth)
+        return np.exp(self.df / 2 * (log_ratio - np.expm1(log_ratio)))
+
+    def near(self, truth: Array, score: Numbers) -> Array:
+        return np.log(truth * Gamma(self.df / 2, 2 / self.df).ppf(special.ndtr(score)))
+
+
+def outcome_like(data: Likelihood, amount: float | None = None) -> Outcome:
+    """One more reading, or as many trials or as much exposure again; or `amount` of those.
+
+    An estimated standard error is taken at face value.
+    """
+    more = np.full(1, amount or 1.0)
+    match data:
+        case NormalMeasurement():
+            return Reading(data.se * np.sqrt(data.repeats / more))
+        case VarianceMeasurement():
+            return LogVariance(more)
+        case BinomialMeasurement():
+            return Successes(more if amount else data.trials)
+        case PoissonMeasurement():
+            return Events(more if amount else data.exposure)
+    raise TypeError(type(data))
+
+
+def chance_of_more(data: Likelihood, truth: Array, ties: Array) -> Array:
+    """The chance that a repeat of `data` gives more. An equal count does so by the share `ties`."""
+    match data:
+        case StudentMeasurement():
+            return special.stdtr(data.df, (truth - data.value) / data.se)
+        case NormalMeasurement():
+            return Reading(data.se).at_least(data.value, truth)
+        case VarianceMeasurement():
+            return LogVariance(data.df).at_least(np.log(data.variance), truth)
+    outcome, count = outcome_like(data), data.columns()[0]
+    return ties * outcome.at_least(count, truth) + (1 - ties) * outcome.at_least(count + 1, truth)

@@ -1,0 +1,110 @@
+"""Whether the data look as the prior predicts (Box 1980)."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy import special
+
+from bestguess.decisions.outcomes import chance_of_more
+from bestguess.decisions.ranks import even_scores
+from bestguess.learning.model import Model
+from bestguess.learning.observed import Observed
+from bestguess.learning.passes import InMemory
+from bestguess.learning.population import Population
+from bestguess.learning.significance import selection_warnings
+from bestguess.models.measurements.binomial import BinomialMeasurement
+from bestguess.numerics.arrays import Array, Indices, per_row, quiet, take
+
+__all__ = ["Check", "check", "selection_warnings"]
+
+_MOST_ROWS = 2000
+_NODES = 201
+_FARTHEST = 7.0
+# The chance that each of the tests raises a false alarm.
+_ALARM = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """Where the rows fall among the values that the prior predicts for them."""
+
+    rows: Indices = field(repr=False)
+    """The positions of the rows that were checked: in a long table, a fixed random sample."""
+    scores: Array = field(repr=False)
+    """Their normal scores, which are standard normal if the prior is right."""
+    weights: Array = field(repr=False)
+    outside: float
+    """The share of rows outside their central 95% prediction intervals."""
+    faults: tuple[str, ...]
+
+    @property
+    def fits(self) -> bool:
+        return not self.faults
+
+    def sentences(self) -> list[str]:
+        return list(self.faults) or [
+            f"The data agree with the prior: {1 - self.outside:.0%} of the rows lie in the range "
+            "where it expects 95%."
+        ]
+
+
+@quiet
+def check(population: Population, rows: Observed) -> Check | None:
+    """None if no row has both data and a proper prior.
+
+    Counts are spread at random within their ties (Dunn and Smyth 1996), with a fixed seed.
+    """
+    rng = np.random.default_rng(0)
+    places = np.flatnonzero(rows.data.usable() & ~rows.missing() & (rows.weights > 0))
+    if places.size > _MOST_ROWS:
+        places = np.sort(rng.choice(places, _MOST_ROWS, replace=False))
+    sample, chances = take(rows, places), np.full(places.size, np.nan)
+    for own, part, model in population.split(sample) if places.size else ():
+        if model.has_proper_prior:
+            chances[own] = _chance_of_more(model, part, rng)
+    if not (known := ~np.isnan(chances)).any():
+        return None
+    scores = np.clip(-special.ndtri(np.clip(chances[known], 0, 1)), -_FARTHEST, _FARTHEST)
+    weights = per_row(sample.weight, places.size)[known]
+    outside = float(weights @ (np.abs(scores) > special.ndtri(0.975)) / weights.sum())
+    faults = _faults(scores, weights, outside)
+    if population.given is None:
+        faults = selection_warnings(InMemory(rows.informative())) or faults
+    return Check(places[known], scores, weights, outside, faults)
+
+
+def _chance_of_more(model: Model, rows: Observed, rng: np.random.Generator) -> Array:
+    assert model.fit is not None
+    data = rows.data if model.trend is None else rows.data.detrended(*model.trend.place(rows))
+    tails, masses = even_scores(_NODES, 5.0)
+    if isinstance(data, BinomialMeasurement) and data.shift.any():
+        truths = data.uninformed(model.fit.predictive).draw(rng, _NODES)
+        masses = np.full(_NODES, 1 / _NODES)
+    else:
+        truths = model.fit.predictive.ppf(tails)
+    return masses @ chance_of_more(data, truths, rng.random(rows.size))
+
+
+def _faults(scores: Array, weights: Array, outside: float) -> tuple[str, ...]:
+    """A difference counts if it is both beyond chance and large enough to matter."""
+    count = weights.sum() ** 2 / (weights @ weights)
+    order = np.argsort(scores)
+    shares, own = special.ndtr(scores[order]), weights[order] / weights.sum()
+    distance = (np.abs(np.cumsum(own) - own / 2 - shares) + own / 2).max()
+    centre = np.average(scores, weights=weights)
+    spread = np.sqrt(np.average((scores - centre) ** 2, weights=weights))
+    misplaced = distance > 0.05 and special.kolmogorov(distance * np.sqrt(count)) < _ALARM
+    beyond = outside * count
+    too_wide = outside > 0.075 and special.betainc(beyond, count - beyond + 1, 0.05) < _ALARM
+    strays = np.count_nonzero(2 * scores.size * special.ndtr(-np.abs(scores)) < _ALARM)
+    if not (misplaced or too_wide or strays):
+        return ()
+    if abs(centre) > max(0.2, abs(spread - 1)) and (misplaced or too_wide or scores.size == strays):
+        fault = f"are {'higher' if centre > 0 else 'lower'} than it predicts"
+    elif too_wide:
+        fault = f"spread more than it predicts, with {outside:.0%} outside its 95% range"
+    elif misplaced:
+        fault = f"{'spread less' if spread < 0.9 else 'have another shape'} than it predicts"
+    else:
+        fault = f"hold {strays:,} {'row' if strays == 1 else 'rows'} far beyond what it predicts"
+    return (f"The prior does not fit: the data {fault}. The answers may mislead.",)

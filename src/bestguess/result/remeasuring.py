@@ -1,0 +1,58 @@
+"""The value of one more measurement, for any kind of result."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy import special
+
+from bestguess.decisions import information
+from bestguess.decisions.choices import Stakes
+from bestguess.decisions.outcomes import Outcome, Reading, Successes, outcome_like
+from bestguess.decisions.steps import backwards, forwards, reverses, unmapped
+from bestguess.distributions.coordinates import opening
+from bestguess.errors import InputError
+from bestguess.models.belief import Belief
+from bestguess.models.posterior import MeasuredBelief
+from bestguess.numerics.arrays import Array, Indices, floats, quiet, shared, take
+from bestguess.result import checks
+
+if TYPE_CHECKING:
+    from bestguess.result.result import Result
+
+
+@quiet
+def value_of_measurement(
+    result: "Result",
+    threshold: float | None,
+    stakes: Stakes,
+    amount: float | None = None,
+    rows: Indices | None = None,
+) -> Array:
+    belief, steps = unmapped(result.belief if rows is None else take(result.belief, rows))
+    amount = None if amount is None else checks.positive(amount, "amount")
+    outcome = _next_outcome(belief, amount).with_arrays(shared)
+    if isinstance(outcome, Successes) and amount is not None and amount % 1:
+        raise InputError(f"`amount` is a number of trials, and must be whole; not {amount}.")
+    if threshold is None:
+        if stakes != Stakes():
+            raise InputError("Costs need a `threshold`: the value that a unit has to beat.")
+        return information.value_for_estimate(belief.posterior, outcome, partial(forwards, steps))
+    edge = checks.finite(threshold, "threshold")
+    sign = -1.0 if stakes.lower_is_better != reverses(steps) else 1.0
+    return information.value_for_choice(
+        belief.posterior,
+        outcome,
+        lambda truth: sign * stakes.gain(forwards(steps, truth), edge),
+        backwards(steps, floats([edge])),
+    )
+
+
+def _next_outcome(belief: Belief, amount: float | None) -> Outcome:
+    if isinstance(belief, MeasuredBelief):
+        return outcome_like(belief.data, amount)
+    # Further readings act about as a normal measurement, each as precise as those in hand.
+    lower, upper = belief.posterior.support()
+    scale = opening(float(np.nanmin(lower)), float(np.nanmax(upper)))
+    ends = scale.forward(belief.posterior.ppf(special.ndtr(floats([[-1], [1]]))))
+    return Reading((ends[1] - ends[0]) / 2 * np.sqrt(belief.observations / (amount or 1.0)), scale)
