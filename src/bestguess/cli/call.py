@@ -58,7 +58,7 @@ def read_call(verb: str, quantity: str, words: Sequence[str]) -> Call:
         if name in own
     }
     settings = {name: given.get(name) for name in ("sheet", "totals")}
-    if not files and (unused := {"sheet", "totals", "scheduler"} & given.keys()):
+    if not files and (unused := (READING.keys() - {"decimal"}) & given.keys()):
         raise InputError(f"`{unused.pop()}` is about a file, and none is given.")
     return Call(
         verb,

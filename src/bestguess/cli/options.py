@@ -123,6 +123,7 @@ READING = {
     "decimal": Option("the decimal mark, where nothing settles it", "point|comma", decimal_mark),
     "totals": _choice("what to do with rows labelled Total or the like", "drop", "keep"),
     "scheduler": Option("run on a Dask cluster, such as tcp://127.0.0.1:8786", "ADDRESS"),
+    "scratch": Option("a folder for the working files of a large job with no -o", "FOLDER"),
 }
 
 WRITING = {

@@ -91,13 +91,14 @@ def _run_in_parts(call: Call, paths: Mapping[str, str]) -> None:
         table=call.answers,
         wanted=call.wanted,
         scheduler=call.options.get("scheduler"),
+        scratch=call.options.get("scratch"),
+        before_writing=outputs.with_respelled_notes,
         **call.keywords,
     )
     if "save_prior" in paths and outcome.prior is not None:
         outcome.prior.save(paths["save_prior"])
     said = [respell(sentence) for sentence in outcome.sentences]
-    head = outputs.with_respelled_notes(outcome.head)
-    _finish(call, paths, head, outcome.rows, lambda: said, outcome.warnings, outcome.guarded)
+    _finish(call, paths, outcome.head, outcome.rows, lambda: said, outcome.warnings, outcome.guarded)
 
 
 def _is_piped(call: Call, paths: Mapping[str, str]) -> bool:

@@ -126,26 +126,20 @@ class Arguments:
             source = frames.to_polars(source) if usable else None
         if source is None and self._index is not None:
             source = self._index.to_frame().iloc[:, :0]
-        if rows == "samples" and self.groups is not None:
-            groups, notes = self.groups, Notes()
+        layout = Layout(self.size, shown=columns, source=source, origin=self._origin)
+        if rows == "samples" and (groups := self.groups) is not None:
+            notes = Notes()
             for noted, text in self.notes.entries:
                 notes = notes.add(True if noted is None else groups.codes[noted], text)
             columns = columns if "n" in columns else {"n": groups.sizes, **columns}
-            return Layout(groups.count, shown=columns, source=source, groups=groups, notes=notes)
+            return replace(layout, size=groups.count, shown=columns, groups=groups, notes=notes)
         if self._rows is None or (rows == "samples" and not self._replicated):
             notes = Notes(tuple((None, text) for _, text in self.notes.entries))
-            return Layout(1, scalar=True, shown=columns, source=source, notes=notes)
+            return replace(layout, size=1, scalar=True, notes=notes)
         keeps_rows = source is not None and len(source) == self.size
         if keeps_rows and rows == "input" and self._frame is not None:
             columns = {}
-        return Layout(
-            self.size,
-            shown=columns,
-            source=source,
-            keeps_rows=keeps_rows,
-            origin=self._origin,
-            notes=self.notes,
-        )
+        return replace(layout, shown=columns, keeps_rows=keeps_rows, notes=self.notes)
 
     def _read(self, argument: Any, name: str) -> Column:
         if argument is None:

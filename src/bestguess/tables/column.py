@@ -21,6 +21,8 @@ class Origin:
     kept_rows: Indices | None = None
     """Where the rows stood before blank ones were dropped."""
     index: Any = None
+    is_part: bool = False
+    """Whether the table goes on beyond these rows."""
 
     def number(self, row: int) -> int:
         return self.first_row + int(row if self.kept_rows is None else self.kept_rows[row])
