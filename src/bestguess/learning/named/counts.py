@@ -32,7 +32,8 @@ _OVERWHELMING = 1e7
 
 def learn_beta(passes: Passes, options: Options) -> Fit:
     def columns(part: Observed) -> list[Points]:
-        assert isinstance(data := part.data, BinomialMeasurement)
+        data = part.data
+        assert isinstance(data, BinomialMeasurement)
         counts = (data.successes, data.failures, data.trials, np.abs(data.shift).max(keepdims=True))
         return [(values, part.weight) for values in counts]
 
@@ -70,7 +71,8 @@ def learn_beta(passes: Passes, options: Options) -> Fit:
 
 def learn_gamma(passes: Passes, options: Options) -> Fit:
     def columns(part: Observed) -> list[Points]:
-        assert isinstance(data := part.data, PoissonMeasurement)
+        data = part.data
+        assert isinstance(data, PoissonMeasurement)
         by_event = part.weight * data.count
         return [(data.count, part.weight), (data.exposure, part.weight), (data.exposure, by_event)]
 

@@ -1,6 +1,6 @@
 """limma's prior for variances, from the moments of their logs (Smyth 2004, section 6.2)."""
 
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
@@ -21,22 +21,9 @@ _FLOOR = 1e-5
 
 
 def learn_inverse_gamma(passes: Passes, options: Options) -> Fit:
-    def totals(floor: float) -> Array:
-        found = passes.total(partial(_totals, floor=floor), _merged)
-        assert found is not None
-        return found
-
-    least, count, variances, logs, squares, noise = totals(0.0)
-    if variances == 0:
-        raise InputError(
-            "Every variance is 0, so their spread cannot be learned. "
-            "Give readings with more digits, or a `prior`."
-        )
-    # The median takes more passes, and is at most twice the mean.
-    if least < 2 * _FLOOR * variances / count:
-        median = quantiles(passes, _variances, [0.5])[0] or variances / count
-        if least < _FLOOR * median:
-            _, _, variances, logs, squares, noise = totals(_FLOOR * median)
+    # A trend is fitted to variances that are floored already.
+    rows = passes if options.coefficients else floored(passes)
+    count, variances, logs, squares, noise = rows.sum(_totals)
     centre = logs / count
     spread = (squares - logs * centre) / (count - 1 - options.coefficients) - noise / count
     if spread <= 0:
@@ -51,27 +38,49 @@ def learn_inverse_gamma(passes: Passes, options: Options) -> Fit:
     )
 
 
+def floored(passes: Passes) -> Passes:
+    """The same variances, with none so far below the median that its log would swamp the rest."""
+
+    def survey(part: Observed) -> Array:
+        variances = _variances(part)
+        return np.array([variances.min(), _total(part, np.ones(1)), _total(part, variances)])
+
+    found = passes.total(survey, lambda a, b: np.append(min(a[0], b[0]), a[1:] + b[1:]))
+    assert found is not None
+    least, mean = found[0], found[2] / found[1]
+    if mean == 0:
+        raise InputError(
+            "Every variance is 0, so their spread cannot be learned. "
+            "Give readings with more digits, or a `prior`."
+        )
+    # The median takes more passes, and is at most twice the mean.
+    if least >= 2 * _FLOOR * mean:
+        return passes
+    floor = _FLOOR * (quantiles(passes, _variances, [0.5])[0] or mean)
+
+    def raised(part: Observed) -> Observed:
+        data = part.data
+        assert isinstance(data, VarianceMeasurement)
+        return replace(part, data=replace(data, variance=np.maximum(data.variance, floor)))
+
+    return passes.changed(raised)
+
+
 def _variances(part: Observed) -> Array:
     return per_row(part.data.raw(), part.size)
 
 
-def _totals(part: Observed, floor: float) -> Array:
-    """The least variance, then sums of 1, the variance, its unbiased log, that squared, its noise."""
-    assert isinstance(part.data, VarianceMeasurement)
-    variance = np.maximum(_variances(part), floor) if floor else _variances(part)
-    logs, noise = VarianceMeasurement(variance, part.data.df).linearised(0.0)
-
-    def total(values: Array) -> float:
-        if part.weight.size == 1:
-            return float(part.weight[0] * values.mean() * part.size)
-        return float((part.weight * values).sum())
-
-    sums = map(total, (np.ones(1), variance, logs, logs * logs, noise))
-    return np.array([variance.min(), *sums])
+def _total(part: Observed, values: Array) -> float:
+    if part.weight.size == 1:
+        return float(part.weight[0] * values.mean() * part.size)
+    return float((part.weight * values).sum())
 
 
-def _merged(one: Array, other: Array) -> Array:
-    return np.append(min(one[0], other[0]), one[1:] + other[1:])
+def _totals(part: Observed) -> Array:
+    """The sums of 1, the variance, its unbiased log, the square of that, and the log's noise."""
+    logs, noise = part.data.linearised(0.0)
+    terms = (np.ones(1), part.data.raw(), logs, logs * logs, noise)
+    return np.array([_total(part, values) for values in terms])
 
 
 def _inverse_trigamma(value: float) -> float:

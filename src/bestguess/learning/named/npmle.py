@@ -22,8 +22,8 @@ _MOST_TERMS = 4_000_000
 _MOST_ROUNDS = 16
 # More would only creep, at great cost, into the ground that the covers were to spare.
 _ROUNDS_WITH_COVERS = 3
-# The log-likelihood that is worth a finer grid around one point.
-_WORTHWHILE = 2e-3
+# The log-likelihood that is worth a finer grid around one point: in all, and for each row.
+_WORTHWHILE, _WORTHWHILE_EACH = 2e-3, 1e-7
 _COVERS = 48
 
 
@@ -106,5 +106,7 @@ def _too_coarse(solution: Solution, atoms: Array, count: float) -> Mask:
     fall = gradient - np.minimum(beside[:-2], beside[2:])
     # The gradient is about a parabola there, whose top is at most a quarter of that fall higher.
     hidden = peaks(gradient) & (gradient + fall / 4 > 1) & (weights == 0)
-    wanted = count * fall * np.where(hidden, 0.01, weights) > _WORTHWHILE
+    wanted = count * fall * np.where(hidden, 0.01, weights) > min(
+        _WORTHWHILE, _WORTHWHILE_EACH * count
+    )
     return (wanted[:-1] | wanted[1:]) & (np.diff(atoms) > 4 * np.spacing(np.abs(atoms[1:])))

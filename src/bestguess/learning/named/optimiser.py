@@ -55,7 +55,8 @@ def maximise(
         bends, turn = np.linalg.eigh(curvature[free][:, free])
         step = np.zeros(size)
         step[free] = turn @ (slope[free] @ turn / np.maximum(np.abs(bends), 1e-12))
-        length = np.abs(step).max()
+        if (length := np.abs(step).max()) < 1e-9:
+            break
         step *= min(1.0, reach / length)
         # So near the top the values differ by rounding alone, and the slope is the better guide.
         near = length < 1e-4

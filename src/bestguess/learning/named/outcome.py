@@ -47,7 +47,6 @@ def collapsed(
 
 def collapse_warning(family: str) -> str:
     return (
-        f"The {family} prior has collapsed to a point: it puts all differences between rows down "
-        "to noise, so the intervals have no width and cannot be trusted. The default prior allows "
-        "for a spread that is too small to see."
+        f"The {family} prior has collapsed to a point, so the intervals have no width and cannot "
+        "be trusted. The default prior avoids that."
     )

@@ -38,7 +38,8 @@ class Sketch:
         Values that spread over very many errors make coarse cells, which would smear a spike
         among them. The rows near the focus are then summarised apart.
         """
-        shells, inner = [], summarise(passes)
+        shells: list[Summary] = []
+        inner = summarise(passes)
         while inner.spacing > _SHARP and len(shells) < _MOST_SHELLS:
             centre = focus
             if centre is None:

@@ -53,7 +53,7 @@ class Spiked:
         if options.centre == "estimate":
             centres, unit = _centres(sketch)
             centre = maximise(log_likelihoods, centres[None], units=lambda _: unit).point[0]
-        exact = passes.total(extent, np.maximum)
+        exact = passes.total(extent, lambda one, other: np.maximum(one, other))
         assert exact is not None
         solution = solve(centre, widths := _ladder(exact))
         used = int(np.count_nonzero(solution.weights[1:]))

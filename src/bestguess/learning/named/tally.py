@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from bestguess.numerics.arrays import Array, Indices, per_row
+from bestguess.numerics.arrays import Array, Indices, per_row, quiet
 
 # A double's bits above these name its cell: 128 cells to each doubling.
 _INNER_BITS = 45
@@ -42,8 +42,9 @@ class Tally:
         both = np.hstack([self.sums, other.sums])
         return Tally(cells, np.stack([np.bincount(kinds, row, cells.size) for row in both]))
 
+    @quiet
     def points(self) -> tuple[Array, Array]:
-        """Values and weights: Gauss's two-point rule in each cell, exact for whole numbers to 512."""
+        """Values and weights: Gauss's two-point rule in each cell, exact for small counts."""
         weight = self.sums[0]
         mean, second, third = self.sums[1:] / weight
         variance = second - mean**2
