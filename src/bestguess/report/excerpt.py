@@ -1,0 +1,110 @@
+"""The report's table: which rows and columns it holds, as text."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from bestguess.numerics.arrays import Array, Indices
+from bestguess.plots.subject import Subject
+from bestguess.tables.notes import Notes
+from bestguess.tables.text import counted, estimate_decimals, safe, short_table
+
+# Beyond these the page would be slow to open and too large to mail.
+_ALL_ROWS, _EACH_END, _EXAMPLES_OF_NOTES = 5000, 500, 100
+_INPUT_COLUMNS, _LONGEST_CELL, _LONGEST_NAME = 12, 60, 200
+
+_MEANINGS = {
+    "measured": "the raw value, before shrinking",
+    "best_guess": "the single number to report",
+    "posterior_sd": "its uncertainty, as a standard deviation",
+    "lower": "the lower end of the {interval}",
+    "upper": "its upper end",
+    "prob_above": "the chance that the true value is above {threshold}",
+    "prob_below": "the chance that the true value is below {threshold}",
+    "note": "numbers of the notes below",
+}
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    names: list[str]
+    numeric: list[bool]
+    rows: list[tuple[str, ...]]
+    scope: str
+    """Which rows and columns these are."""
+    meanings: dict[str, str]
+
+
+def excerpt(subject: Subject) -> Excerpt:
+    """Each row's name, then its answers, then the input: what matters most is seen first."""
+    layout, whole = subject.result.layout, subject.answers
+    rows, scope = _rows(subject)
+    answers = whole if rows.size == subject.size else replace(whole, rows=rows)
+    added = {**answers.columns(), "note": _note_numbers(whole.notes, rows)}
+    frame = layout.table(added, True, answers.rows)
+    given = frame.columns[: -len(added)]
+    # An added column has a suffix where the input has its name.
+    named = dict(zip(added, frame.columns[-len(added) :], strict=True))
+    labels = layout.labels(rows)
+    key = next((name for name in given[:50] if _spells(frame[name].to_list(), labels)), None)
+    others = [name for name in given if name != key]
+    if len(others) > _INPUT_COLUMNS:
+        scope += f" It leaves out the last {counted(len(others) - _INPUT_COLUMNS, 'input column')}."
+    cells = {name: frame[name].to_list() for name in [*named.values(), *others[:_INPUT_COLUMNS]]}
+    if subject.result.shrinkage is not None and "measured" not in cells:
+        cells = {"measured": _like_guesses(subject.raw(rows), cells, named["best_guess"]), **cells}
+        named["measured"] = "measured"
+    short = short_table(cells, max_rows=rows.size)
+    names, numeric = list(short.names), list(short.numeric)
+    columns = [[_cut(cell, _LONGEST_CELL) for cell in column] for column in short.columns]
+    if not layout.scalar:
+        names, numeric = [safe(key or "name"), *names], [False, *numeric]
+        columns.insert(0, [_cut(safe(label), _LONGEST_NAME) for label in labels])
+    words = {"interval": subject.interval_name, "threshold": f"{subject.threshold or 0:.12g}"}
+    meanings = {
+        named[name]: meaning.format(**words)
+        for name, meaning in _MEANINGS.items()
+        if named.get(name) in names
+    }
+    return Excerpt(names, numeric, list(zip(*columns, strict=True)), scope.strip(), meanings)
+
+
+def _rows(subject: Subject) -> tuple[Indices, str]:
+    size = subject.size
+    if size <= _ALL_ROWS:
+        return np.arange(size), f"The table holds all {size:,} rows." if size > 1 else ""
+    finite = np.isfinite(subject.guesses).any()
+    ends = subject.extremes(_EACH_END) if finite else np.arange(0)
+    noted = [rows for rows, _ in subject.answers.notes.entries if rows is not None]
+    each = max(_EXAMPLES_OF_NOTES // max(len(noted), 1), 1)
+    examples = np.concatenate([np.arange(0 if finite else 10), *(rows[:each] for rows in noted)])
+    examples = np.setdiff1d(examples, ends)[:_EXAMPLES_OF_NOTES]
+    scope = (
+        f"The table holds {ends.size + examples.size:,} of the {size:,} rows: those with the "
+        f"{_EACH_END} highest and the {_EACH_END} lowest best guesses"
+        + (f", and {examples.size} that have a note. " if examples.size else ". ")
+        + "Sorting and searching see only these."
+    )
+    return np.r_[ends, examples], scope
+
+
+def _note_numbers(notes: Notes, rows: Indices) -> Notes:
+    """A number in place of each note's text, which the page gives once."""
+    numbered = Notes(tuple((own, str(place)) for place, (own, _) in enumerate(notes.entries, 1)))
+    return numbered.take(rows)
+
+
+def _like_guesses(raw: Array, cells: dict[str, Any], guess: str) -> list[Any]:
+    """The raw values with the decimals of the best guesses, if those share theirs."""
+    if (decimals := estimate_decimals(cells).get(guess)) is None:
+        return raw.tolist()
+    return [f"{value:z.{decimals}f}" if abs(value) < 1e9 else value for value in raw.tolist()]
+
+
+def _spells(cells: list[object], labels: list[str]) -> bool:
+    return all(str(cell) == label for cell, label in zip(cells, labels, strict=True))
+
+
+def _cut(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"
