@@ -1,0 +1,1 @@
+"""Classical estimators, and the criteria that compare them over repeated samples."""
