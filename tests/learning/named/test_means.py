@@ -35,7 +35,7 @@ def test_normal_finds_a_spread_far_below_the_noise():
 def test_npmle_of_equal_values_is_that_value():
     result = shrink.means(np.full(10, 3.0), 1, prior="npmle")
     assert result.point() == pytest.approx(3.0)
-    assert fit_of(result).gap < 1e-9
+    assert result.gap < 1e-9
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -46,9 +46,10 @@ def test_a_precise_row_stays(family, se):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_a_collapse_is_reported(family):
-    result = shrink.means([-0.4, -0.1, 0, 0.2, 0.3], 1, prior=family)
-    assert result.point() == pytest.approx(0, abs=1e-3)
+@pytest.mark.parametrize("df", [None, 3])
+def test_a_collapse_is_reported(family, df):
+    result = shrink.means([-0.4, -0.1, 0, 0.2, 0.3], 1, df, weights=60, prior=family)
+    assert result.point() == pytest.approx(0, abs=0.01)
     assert "collapsed to a point" in " ".join(result.sentences())
     assert not fit_of(shrink.means(B, 1, prior=family)).warnings
 
@@ -111,7 +112,7 @@ def test_a_wild_row_stays_and_spoils_no_other(family):
     assert result.point()[-1] == pytest.approx(1e12, abs=0.01, rel=0)
     without = shrink.means(values, se, prior=family).point()
     assert np.mean(np.abs(result.point()[:-1] - without) / se) < 0.01
-    assert fit_of(result).gap < 1e-6
+    assert result.gap < 1e-6
 
 
 @pytest.mark.parametrize("family", ["point-normal", "scale-mixture", "npmle"])

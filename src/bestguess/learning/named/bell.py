@@ -21,15 +21,7 @@ _NEGLECTED = 24.0
 
 def learn_normal(passes: Passes, options: Options) -> Fit:
     origin, sketch = _sketch(passes)
-
-    def log_likelihoods(points: Array) -> Array:
-        return sketch.log_likelihoods(Normal(column(points[0]), column(np.exp(points[1]))))
-
-    widths = sketch.widths(0.0)
-    # The median serves where the errors are Student's and some value is wild.
-    means = [_weighted_mean(sketch, width) for width in widths]
-    starts = np.hstack([stack(centres, np.log(widths)) for centres in (np.array(means), 0.0)])
-    best = _climb(sketch, log_likelihoods, starts)
+    best = _best_normal(sketch)
     if (point := _better_point(sketch, best)) is not None:
         return collapsed(origin + point, "normal")
     mean, sd = origin + best.point[0], np.exp(best.point[1])
@@ -43,7 +35,12 @@ def learn_normal(passes: Passes, options: Options) -> Fit:
 def learn_student(passes: Passes, options: Options) -> Fit:
     origin, sketch = _sketch(passes)
     starts = stack(0.0, np.log(sketch.widths(0.0)), np.log(_FIRST_DF))
-    best = _climb(sketch, partial(_student_log_likelihoods, sketch), starts)
+    log_likelihoods = partial(_student_log_likelihoods, sketch)
+    best = _climb(sketch, log_likelihoods, starts)
+    # Heavy tails can be a peak of their own, lower than the normal limit.
+    normal = _best_normal(sketch)
+    if normal.beats(best.value) and _better_point(sketch, normal) is None:
+        best = _climb(sketch, log_likelihoods, stack(*normal.point, np.log(_MOST_DF)))
     if (point := _better_point(sketch, best)) is not None:
         return collapsed(origin + point, "student")
     centre, (scale, df) = origin + best.point[0], np.exp(best.point[1:])
@@ -61,9 +58,15 @@ def _sketch(passes: Passes) -> tuple[float, Sketch]:
     return sketch.median, sketch.about(sketch.median)
 
 
-def _weighted_mean(sketch: Sketch, width: float) -> float:
-    noise = np.hypot(sketch.se, width)
-    return float(np.average(sketch.value, weights=sketch.weight * (noise.min() / noise) ** 2))
+def _best_normal(sketch: Sketch) -> Best:
+    def log_likelihoods(points: Array) -> Array:
+        return sketch.log_likelihoods(Normal(column(points[0]), column(np.exp(points[1]))))
+
+    widths = sketch.widths(0.0)
+    means = np.array([sketch.mean(width) for width in widths])
+    # The median serves where the errors are Student's and some value is wild.
+    starts = np.hstack([stack(centres, np.log(widths)) for centres in (means, 0.0)])
+    return _climb(sketch, log_likelihoods, starts)
 
 
 def _climb(sketch: Sketch, objective: Objective, starts: Array) -> Best:
@@ -82,10 +85,10 @@ def _better_point(sketch: Sketch, best: Best) -> float | None:
     """The single point that fits as well as `best`, if there is one."""
     point = maximise(
         lambda points: sketch.log_likelihoods(Point(column(points[0]))),
-        np.array([[best.point[0], _weighted_mean(sketch, 0.0)]]),
+        np.array([[best.point[0], sketch.mean(0.0)]]),
         units=lambda _: sketch.se.min(keepdims=True),
     )
-    return None if best.beats(point.value) else float(point.point[0])
+    return None if best.beats(point.value + sketch.quadrature_error) else float(point.point[0])
 
 
 def _resolution(sketch: Sketch, scale: float) -> float:

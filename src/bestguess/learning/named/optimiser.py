@@ -32,12 +32,26 @@ def maximise(
     units: Callable[[Array], Array] = np.ones_like,
     lower: Numbers = -np.inf,
     upper: Numbers = np.inf,
+    climbs: int = 1,
 ) -> Best:
-    """Climb from the best of `starts`, given as (parameters, points), within the bounds.
+    """Climb from the best `climbs` of `starts`, given as (parameters, points), within the bounds.
 
     `units` gives, near a point, the change in each parameter that one row would notice.
     """
-    point = starts[:, np.nanargmax(objective(starts))]
+    chosen = np.argsort(-objective(starts), kind="stable")[:climbs]
+    best, *others = (_climb(objective, starts[:, i], units, lower, upper) for i in chosen)
+    for other in others:
+        best = other if other.beats(best.value) else best
+    return best
+
+
+def _climb(
+    objective: Objective,
+    point: Array,
+    units: Callable[[Array], Array],
+    lower: Numbers,
+    upper: Numbers,
+) -> Best:
     size = point.size
     axes, pairs = np.eye(size), list(combinations(range(size), 2))
     directions = np.stack([*axes, *(axes[i] + axes[j] for i, j in pairs)], axis=1)

@@ -79,6 +79,16 @@ class Sketch:
         """About the least spread that so many rows can tell from none."""
         return float(0.8 * self.summary.quantiles(self.se, 0.5) * (2 / self.summary.count) ** 0.25)
 
+    @property
+    def quadrature_error(self) -> float:
+        """How far a log-likelihood may be off. A Student likelihood has no formula."""
+        return 1e-7 * self.summary.count if isinstance(self.data, StudentMeasurement) else 0.0
+
+    def mean(self, width: float) -> float:
+        """The likeliest centre of a normal prior with this SD."""
+        noise = np.hypot(self.se, width)
+        return float(np.average(self.value, weights=self.weight * (noise.min() / noise) ** 2))
+
     def about(self, origin: float) -> Self:
         """The same means measured from `origin`, so that small steps keep their digits."""
         data = self.data.detrended(np.array([origin]), 1.0)

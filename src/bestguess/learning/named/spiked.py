@@ -24,6 +24,8 @@ from bestguess.numerics.arrays import Array, stack
 _NULL_ROWS = 9.0
 # A point mass that holds more than the gap between these quantiles holds one of them.
 _SHARES = np.linspace(0.02, 0.98, 17)
+# A point mass on one precise row makes a peak of its own, so the centre has several.
+_PRECISE_ROWS, _CLIMBS = 6, 3
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,8 @@ class Spiked:
         centre = 0.0
         if options.centre == "estimate":
             centres, unit = _centres(sketch)
-            centre = maximise(log_likelihoods, centres[None], units=lambda _: unit).point[0]
+            best = maximise(log_likelihoods, centres[None], units=lambda _: unit, climbs=_CLIMBS)
+            centre = best.point[0]
         exact = passes.total(extent, lambda one, other: np.maximum(one, other))
         assert exact is not None
         solution = solve(centre, widths := _ladder(exact))
@@ -82,15 +85,19 @@ class Spiked:
         best = maximise(log_likelihoods, starts, lower=bounds[0, :1], upper=bounds[1, :1])
         if options.centre == "estimate":
             centres, unit = _centres(sketch)
+            # The best width differs from one centre to the next.
+            log_widths = [best.point, *np.linspace(starts.min() + 2, starts.max() - 1, 4)]
             best = maximise(
                 log_likelihoods,
-                stack(best.point, centres),
+                np.hstack([stack(log_width, centres) for log_width in log_widths]),
                 units=lambda _: np.append(1.0, unit),
                 lower=bounds[0],
                 upper=bounds[1],
+                climbs=_CLIMBS,
             )
         width, centre = np.exp(best.point[:1]), best.point[1:].sum()
-        if not best.beats(sketch.log_likelihoods(Point(column(centre)))[0]):
+        (point_alone,) = sketch.log_likelihoods(Point(column(centre)))
+        if not best.beats(point_alone + sketch.quadrature_error):
             return collapsed(origin + centre, self.name, null=origin + centre)
         (solution,) = solutions(best.point[:, None])
         rest = f"a {self.noun} of scale {width[0]:.4g} about it, fitted by maximum likelihood"
@@ -126,8 +133,9 @@ def _sketch(passes: Passes, options: Options) -> tuple[float, Sketch]:
 
 def _centres(sketch: Sketch) -> tuple[Array, Array]:
     """Centres to try first, and the distance over which a point mass matters to a row."""
-    mean = np.average(sketch.value, weights=sketch.weight * (sketch.se.min() / sketch.se) ** 2)
-    centres = np.append(sketch.summary.quantiles(sketch.value, _SHARES), mean)
+    precise = sketch.value[np.argsort(sketch.se, kind="stable")[:_PRECISE_ROWS]]
+    spread = sketch.summary.quantiles(sketch.value, _SHARES)
+    centres = np.unique([*spread, *precise, sketch.mean(0.0)])
     return centres, sketch.summary.quantiles(sketch.se, np.array([0.1]))
 
 
