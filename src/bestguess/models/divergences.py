@@ -14,6 +14,7 @@ from bestguess.distributions.base import QUADRATURE, Distribution
 from bestguess.distributions.gamma import Gamma
 from bestguess.distributions.point import Point
 from bestguess.numerics.arrays import Array, Numbers, floats
+from bestguess.numerics.blocks import BLOCK
 from bestguess.numerics.distinct import once_each
 from bestguess.numerics.roots import find_root
 
@@ -26,10 +27,15 @@ class Divergence:
     """The true values at which the smaller divergence changes sides."""
 
     def expected(self, posterior: Distribution, value: Numbers) -> Array:
-        def ask(block: Distribution, guess: Array) -> Array:
-            return block.expect(lambda truth: self.value(guess, truth), self.kinks(guess))
+        return posterior.solve(self.average, np.atleast_1d(value), cost=QUADRATURE, smooth="log")
 
-        return posterior.solve(ask, np.atleast_1d(value), cost=QUADRATURE, smooth="log")
+    def average(self, block: Distribution, guess: Array) -> Array:
+        """As `expected` for one block. Leading axes of `guess` hold several guesses for a row."""
+        if guess.ndim == 1:
+            return block.expect(lambda truth: self.value(guess, truth), self.kinks(guess))
+        if block.size == 1 and guess.shape[-1] == 1 and guess.size <= BLOCK // QUADRATURE:
+            return self.average(block, guess.ravel()).reshape(guess.shape)
+        return np.stack([self.average(block, each) for each in guess])
 
     def least(self, posterior: Distribution) -> Array:
         """The guess with the least expected discrepancy."""
@@ -74,13 +80,17 @@ def _poisson_slope(guess: Array, truth: Array) -> Array:
 
 def bernoulli_kl(p: Array, q: Array) -> Array:
     """KL(p || q) for one trial, keeping its digits when the two are close."""
-    return special.xlog1py(p, (p - q) / q) + special.xlog1py(1 - p, (q - p) / (1 - q))
+    # A ratio under 1e-16 would round to log 0, although its term is next to nothing.
+    up, down = (np.maximum(step, -1 + 2e-16) for step in ((p - q) / q, (q - p) / (1 - q)))
+    return p * np.log1p(up) + (1 - p) * np.log1p(down)
 
 
 def _binomial(guess: Array, truth: Array) -> Array:
     # The divergence from the more extreme of the two is the smaller.
     extreme = truth * (1 - truth) < guess * (1 - guess)
-    divergence = bernoulli_kl(np.where(extreme, truth, guess), np.where(extreme, guess, truth))
+    # A truth that only rounds to 1 must not make the divergence infinite.
+    inside = np.minimum(truth, 1 - 1e-16)
+    divergence = bernoulli_kl(np.where(extreme, truth, guess), np.where(extreme, guess, inside))
     return np.where(guess == truth, 0.0, divergence)
 
 

@@ -1,0 +1,1 @@
+"""The models of `estimate`. Each file gives one reference posterior and its divergence."""
