@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bestguess import partitioned, priors, shrink
+from bestguess import estimate, partitioned, priors, shrink
 from bestguess.learning.summary import EXACT_ROWS
 
 MEANS = {"values": "beta", "se": "se"}
@@ -108,3 +108,30 @@ def test_any_split(tmp_path_factory, simulated, assert_same, starts, chunk_bytes
     output = folder / "out.parquet"
     partitioned.run(shrink.means, f"{folder}/*.csv", output, chunk_bytes=chunk_bytes, **arguments)
     assert_same(pl.read_parquet(output), shrink.means(**arguments, data=frame).table())
+
+
+@pytest.mark.parametrize(
+    ("quantity", "arguments"),
+    [
+        ("sd", {"values": "beta", "by": "unit"}),
+        ("mean", {"values": "beta", "by": ["site", "df"]}),
+        ("sd", {"values": ["beta", "age", "se"]}),
+        ("variance", {"sample_sd": "se", "n": "trials"}),
+        ("proportion", {"successes": "hits", "trials": "trials", "by": "ward"}),
+        ("proportion", {"successes": "hits", "trials": "trials"}),
+        ("rate", {"count": "claims", "exposure": "years", "by": "site"}),
+        ("difference", {"x": "beta", "y": "age", "by": "site"}),
+        ("failure_rate", {"values": "years", "by": "site"}),
+        ("mean", {"values": "beta"}),
+    ],
+    ids=str,
+)
+def test_estimates(agree, quantity, arguments):
+    agree(getattr(estimate, quantity), 150, **arguments)
+
+
+def test_a_key_with_no_answer_gets_a_note_though_it_is_alone_in_its_bucket(tmp_path):
+    (source := tmp_path / "in.csv").write_text("lot,x\na,1\nb,5\nc,7\n,3\na,2\n")
+    done = partitioned.run(estimate.sd, source, None, values="x", by="lot", chunk_bytes=8)
+    assert done.head["lot"].to_list() == ["a", "b", "c", None]
+    assert done.head["note"].is_null().to_list() == [True, False, False, False]

@@ -1,22 +1,21 @@
 """The answers of each part: written by the worker that made them, and summed up for the caller."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from bestguess.partitioned.destination import Destination
 from bestguess.partitioned.scratch import Scratch
 from bestguess.priors import Prior
 from bestguess.result import Result
-from bestguess.result.request import Request
+from bestguess.result.sentences import remarks
 from bestguess.tables.conversion import Types
 from bestguess.tables.table import Table
-from bestguess.tables.text import counted, short_table
-from bestguess.tables.writing import write_csv_pipe, write_table
+from bestguess.tables.text import short_table
+from bestguess.tables.writing import format_of, write_csv_pipe, write_table
 
 _HEAD_ROWS = 20
 
@@ -44,7 +43,7 @@ class Outcome:
 
     @classmethod
     def of(cls, result: Result, options: Mapping[str, Any]) -> "Outcome":
-        notes = Counter(result.answers(Request(**options)).notes.counts(result.layout.size))
+        notes = Counter(result.asked(**options).notes.counts(result.layout.size))
         return cls(sentences=list(result.method()), warnings=result.warnings, notes=notes)
 
     def __repr__(self) -> str:
@@ -68,11 +67,7 @@ def combined(outcomes: Iterable[Outcome]) -> Outcome:
             notes=whole.notes + each.notes,
             guarded=whole.guarded + each.guarded,
         )
-    remarks = [
-        text if count == whole.rows else f"{counted(count, 'row')}: {text}"
-        for text, count in whole.notes.items()
-    ]
-    return replace(whole, sentences=[*remarks, *whole.sentences])
+    return replace(whole, sentences=[*remarks(whole.notes, whole.rows), *whole.sentences])
 
 
 @dataclass(frozen=True)
@@ -80,14 +75,16 @@ class Writer:
     scratch: Scratch
     suffix: str | None
     repeats_header: bool
-    types: Types | None
+    before_writing: Callable[[pl.DataFrame], pl.DataFrame] | None
+    types: Types | None = None
 
-    @classmethod
-    def to(cls, destination: Destination, scratch: Scratch, types: Types | None) -> "Writer":
-        return cls(scratch, destination.suffix, destination.repeats_header, types)
+    @property
+    def has_types(self) -> bool:
+        return bool(self.suffix) and format_of(f"part{self.suffix}") in ("parquet", "jsonl")
 
     def write(self, frame: pl.DataFrame, source: Table, number: int, known: Outcome) -> Written:
         """Write the answers of chunk `number`, and add that to what is `known` of them."""
+        frame = self.before_writing(frame) if self.before_writing else frame
         # Picking the rows copies them; a slice would keep the whole frame alive.
         head = frame[list(range(min(frame.height, _HEAD_ROWS)))]
         known = replace(known, rows=frame.height, head=head)

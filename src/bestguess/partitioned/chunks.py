@@ -3,6 +3,7 @@
 import operator
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import chain
@@ -16,15 +17,16 @@ import polars as pl
 from bestguess.errors import InputError
 from bestguess.numerics.arrays import Indices
 from bestguess.partitioned.form import Form
+from bestguess.partitioned.origins import gathered
+from bestguess.partitioned.packing import loads
 from bestguess.partitioned.scratch import Scratch, Stored
+from bestguess.partitioned.sources import BYTES_PER_CELL
 from bestguess.partitioned.workers import Workers
-from bestguess.tables.column import Origin
 from bestguess.tables.conversion import Types, column_types, merge_types
 from bestguess.tables.reading import Piece, pieces
 from bestguess.tables.table import Table, folded
 from bestguess.tables.wanted import Wanted
 
-_ROW_BITS = 40
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -81,13 +83,24 @@ class _Dressed:
 
 
 @dataclass(frozen=True)
-class Chunk:
-    number: int
+class Batch:
     rows: int
     place: Piece | Stored
 
     def read(self) -> Table:
         return self.place.load() if isinstance(self.place, Stored) else next(self.place.batches())
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """A run of batches. Small files are answered together, since a row then costs far less."""
+
+    number: int
+    batches: Mapping[int, Batch]
+
+    @property
+    def rows(self) -> int:
+        return sum(batch.rows for batch in self.batches.values())
 
 
 @dataclass(frozen=True)
@@ -97,11 +110,14 @@ class Reading:
     form: Form
     wanted: Wanted
     types: Types
-    files: tuple[str | None, ...]
-    """The file of each chunk."""
+    files: Sequence[str | None]
+    """The file of each batch."""
+    homes: Indices
+    """The chunk of each batch."""
 
     def table(self, chunk: Chunk) -> Table:
-        return self.form.conformed(chunk.read())
+        tables = {number: batch.read() for number, batch in chunk.batches.items()}
+        return gathered(tables, self.form, self.files, is_part=len(tables) < len(self.files))
 
 
 @dataclass(frozen=True)
@@ -109,7 +125,7 @@ class Survey:
     chunks: list[Chunk]
     reading: Reading
     findings: list[Any] | None
-    """What `inspect` gave for each chunk; None if the chunks first had to be brought into line."""
+    """What `inspect` gave for each batch; None if the batches differ in form."""
 
 
 def survey(
@@ -127,14 +143,16 @@ def survey(
     )
     seen = list(chain.from_iterable(workers.map("Reading", look, found)))
     check_any_rows(len(seen), paths)
-    chunks, forms, types, findings = zip(*seen, strict=True)
+    batches, forms, types, findings = zip(*seen, strict=True)
     form = reduce(operator.add, forms)
-    reading = Reading(
-        form, reader.wanted, reduce(merge_types, types), tuple(own.file for own in forms)
-    )
+    # Half again, so that the short last batch of a file does not stand alone.
+    limit = 3 * reader.size // (2 * BYTES_PER_CELL * len(form.schema))
+    runs = loads(enumerate(batch.rows for batch in batches), limit)
+    homes = np.repeat(np.arange(len(runs)), list(map(len, runs)))
+    files = [own.file for own in forms]
     return Survey(
-        [replace(chunk, number=number) for number, chunk in enumerate(chunks)],
-        reading,
+        [Chunk(number, {own: batches[own] for own in run}) for number, run in enumerate(runs)],
+        Reading(form, reader.wanted, reduce(merge_types, types), files, homes),
         list(findings) if all(own == form for own in forms) else None,
     )
 
@@ -147,13 +165,13 @@ def check_any_rows(count: int, paths: Sequence[Path]) -> None:
 
 def _look(
     piece: Piece, scratch: Scratch, wanted: Wanted, typed: bool, inspect: Callable[[Table], Any]
-) -> list[tuple[Chunk, Form, Types, Any]]:
-    seen: list[tuple[Chunk, Form, Types, Any]] = []
+) -> list[tuple[Batch, Form, Types, Any]]:
+    seen: list[tuple[Batch, Form, Types, Any]] = []
     for table in piece.batches():
         # Only the start of a gzip stream can be read again without unpacking all before it.
-        chunk = Chunk(0, table.frame.height, scratch.store(table) if seen else piece)
+        batch = Batch(table.frame.height, scratch.store(table) if seen else piece)
         finding = inspect(parsed(table, wanted))
-        seen.append((chunk, Form.of(table, wanted), column_types(table) if typed else {}, finding))
+        seen.append((batch, Form.of(table, wanted), column_types(table) if typed else {}, finding))
     return seen
 
 
@@ -162,35 +180,12 @@ def parsed(table: Table, wanted: Wanted) -> Table:
     for name in map(table.find, wanted.numbers):
         table.numbers(name)
     for name in filter(table.holds_numbers, map(table.find, wanted.others)):
-        table.numbers(name)
+        # One batch can look like numbers in a column of categories. If not, measuring refuses it.
+        with suppress(InputError):
+            table.numbers(name)
     return table
 
 
 def with_columns(table: Table, names: Sequence[str]) -> Table:
     kept = dict.fromkeys(map(table.find, names))
     return replace(table, frame=pl.DataFrame([table.frame[name] for name in kept]))
-
-
-def positions(table: Table, chunk: int) -> Indices:
-    """Numbers that sort as the rows stand in the input, and tell each one's chunk and row."""
-    origin = table.origin
-    rows = np.arange(table.frame.height) if origin.kept_rows is None else origin.kept_rows
-    return (chunk << _ROW_BITS) + origin.first_row + rows
-
-
-def chunk_of(places: Indices) -> Indices:
-    return places >> _ROW_BITS
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Gathered(Origin):
-    """The origin of rows that come from several chunks."""
-
-    positions: Indices
-    files: Sequence[str | None]
-
-    def number(self, row: int) -> int:
-        return int(self.positions[row]) % (1 << _ROW_BITS)
-
-    def place(self, row: int) -> str:
-        return Origin(self.files[chunk_of(self.positions[row])], self.number(row)).place(0)

@@ -31,10 +31,6 @@ class Destination:
     """That of the parts; "" for the CSV of a pipe, and None if there are none."""
     repeats_header: ClassVar[bool] = False
 
-    @property
-    def format(self) -> str | None:
-        return format_of(f"part{self.suffix}") if self.suffix else None
-
     def assembled(self, parts: list[Path], workers: Workers) -> list[Path]:
         """The files to publish."""
         return parts

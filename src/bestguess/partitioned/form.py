@@ -7,6 +7,7 @@ import polars as pl
 
 from bestguess.errors import InputError
 from bestguess.tables.cells import is_missing, tidy
+from bestguess.tables.column import Origin
 from bestguess.tables.table import Dialect, Table
 from bestguess.tables.text import quoted
 from bestguess.tables.wanted import Wanted
@@ -28,9 +29,9 @@ class Form:
 
     schema: Mapping[str, pl.DataType]
     dialect: Dialect
-    numeric: Mapping[str, bool]
-    """For each covariate that has any entries, whether they are numbers."""
     key_names: tuple[str, ...]
+    votes: Mapping[str, int] = field(compare=False)
+    """For each covariate, the entries in parts that show numbers, less those in other parts."""
     file: str | None = field(compare=False)
     empty: frozenset[str] = field(compare=False)
     """The columns with no entries, whose types are a writer's guess."""
@@ -38,16 +39,11 @@ class Form:
     @classmethod
     def of(cls, table: Table, wanted: Wanted) -> "Form":
         frame = table.frame
-        covariates = (frame[table.find(name)] for name in wanted.others)
         return cls(
             dict(frame.schema),
             table.dialect,
-            {
-                cells.name: table.holds_numbers(cells.name)
-                for cells in covariates
-                if _has_entries(cells)
-            },
-            tuple(table.find(name) for name in wanted.keys),
+            tuple(map(table.find, wanted.keys)),
+            {name: _vote(table, name) for name in map(table.find, wanted.others)},
             table.origin.file,
             frozenset(cells.name for cells in frame if cells.null_count() == frame.height),
         )
@@ -69,18 +65,18 @@ class Form:
         return replace(
             self,
             schema={name: self._common_type(other, name) for name in self.schema},
-            numeric={**other.numeric, **self.numeric},
+            votes={name: vote + other.votes[name] for name, vote in self.votes.items()},
             empty=self.empty & other.empty,
         )
 
-    def conformed(self, table: Table) -> Table:
-        frame = table.frame.select(pl.selectors.by_name(list(self.schema)))
-        frame = pl.DataFrame([cells.cast(self.schema[cells.name]) for cells in frame])
-        return _Conformed(frame, table.origin, self.dialect, self.key_names, {}, self.numeric)
+    def conformed(self, frame: pl.DataFrame) -> pl.DataFrame:
+        return pl.DataFrame([frame[name].cast(kind) for name, kind in self.schema.items()])
 
-    def table(self, frame: pl.DataFrame | None = None) -> Table:
-        """These rows, or none, as a part of the table."""
-        return self.conformed(Table(pl.DataFrame(schema=self.schema) if frame is None else frame))
+    def table(self, frame: pl.DataFrame | None = None, origin: Origin | None = None) -> Table:
+        """Conformed rows, or none, as a part of the table."""
+        frame = pl.DataFrame(schema=self.schema) if frame is None else frame
+        numeric = {name: vote > 0 for name, vote in self.votes.items() if vote}
+        return _Conformed(frame, origin or Origin(), self.dialect, self.key_names, {}, numeric)
 
     def _common_type(self, other: "Form", name: str) -> pl.DataType:
         one, two = self.schema[name], other.schema[name]
@@ -100,8 +96,7 @@ class Form:
         )
 
 
-def _has_entries(cells: pl.Series) -> bool:
-    present = cells.drop_nulls()
-    if cells.dtype != pl.String:
-        return not present.is_empty()
-    return any(not is_missing(tidy(some)).all() for some in (present.head(100), present))
+def _vote(table: Table, name: str) -> int:
+    cells = table.frame[name]
+    entries = int((~is_missing(tidy(cells))).sum()) if cells.dtype == pl.String else cells.count()
+    return entries if table.holds_numbers(name) else -entries

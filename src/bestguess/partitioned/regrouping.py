@@ -1,7 +1,7 @@
 """Rows sorted into buckets, so that those of one key meet, and their answers sorted back."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,8 @@ import polars as pl
 
 from bestguess.errors import InputError
 from bestguess.numerics.arrays import Indices
-from bestguess.partitioned.chunks import Chunk, Gathered, Reading, chunk_of, positions, with_columns
+from bestguess.partitioned.chunks import Chunk, Reading, with_columns
+from bestguess.partitioned.origins import Gathered, batch_of, positions
 from bestguess.partitioned.packing import split
 from bestguess.partitioned.scratch import Scratch, Stored, by_number
 from bestguess.partitioned.workers import Workers
@@ -21,11 +22,12 @@ class Bucket:
     """Rows from any chunks, in the input's order, with only the columns in use."""
 
     shares: Sequence[Stored]
+    is_part: bool
 
-    def table(self, reading: Reading) -> tuple[Indices, Table]:
+    def table(self, reading: Reading) -> Table:
         places, frame = _joined(self.shares)
-        origin = Gathered(positions=places, files=reading.files)
-        return places, replace(reading.form.table(), frame=frame, origin=origin)
+        origin = Gathered(positions=places, files=reading.files, is_part=self.is_part)
+        return reading.form.table(frame, origin)
 
 
 def regrouped(
@@ -38,7 +40,7 @@ def regrouped(
 
     def deal(chunk: Chunk) -> tuple[dict[int, Stored], Any]:
         table = with_columns(reading.table(chunk), reading.wanted.names)
-        places, buckets = positions(table, chunk.number), bucket_of(table, chunk)
+        places, buckets = positions(table), bucket_of(table, chunk)
         return _dealt(scratch, places, table.frame, buckets), _hash_sample()
 
     shelves, samples = zip(*workers.map("Sorting the rows by key", deal, chunks), strict=True)
@@ -47,7 +49,8 @@ def regrouped(
             "The workers would sort one key into different places. Give them all the same "
             "version of Polars, and the same kind of processor."
         )
-    return [Bucket(shares) for shares in by_number(shelves).values()]
+    buckets = by_number(shelves).values()
+    return [Bucket(shares, is_part=len(buckets) > 1) for shares in buckets]
 
 
 def hashed(table: Table, names: Sequence[str], buckets: int) -> Indices:
@@ -59,9 +62,11 @@ def hashed(table: Table, names: Sequence[str], buckets: int) -> Indices:
     return (frame.hash_rows() % buckets).to_numpy().astype(np.intp)
 
 
-def sent_home(scratch: Scratch, places: Indices, answers: pl.DataFrame) -> dict[int, Stored]:
+def sent_home(
+    scratch: Scratch, reading: Reading, places: Indices, answers: pl.DataFrame
+) -> dict[int, Stored]:
     """Store each answer under the chunk in which its row, or its key's first row, stands."""
-    return _dealt(scratch, places, answers, chunk_of(places))
+    return _dealt(scratch, places, answers, reading.homes[batch_of(places)])
 
 
 def in_order(shares: Sequence[Stored]) -> pl.DataFrame:

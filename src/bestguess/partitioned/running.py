@@ -10,10 +10,13 @@ from numbers import Real
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import polars as pl
+
 from bestguess.errors import InputError
 from bestguess.partitioned.answers import Outcome, Writer, Written
 from bestguess.partitioned.chunks import Reader
 from bestguess.partitioned.destination import destination
+from bestguess.partitioned.form import Form
 from bestguess.partitioned.sources import Name, Source, files
 from bestguess.partitioned.steps import Solve, Steps
 from bestguess.partitioned.whole import read_all
@@ -21,10 +24,8 @@ from bestguess.partitioned.workers import Workers, pool_of, progress_bar
 from bestguess.result import Result
 from bestguess.result.request import Request
 from bestguess.shrink.job import Job
-from bestguess.tables.column import Origin
 from bestguess.tables.wanted import KEYS, NUMBERS, OTHERS, Wanted
 
-_NEED_ALL_ROWS = ("top", "fdr", "ranks", "error_rates")
 _READINGS = ("values", "x")
 
 
@@ -38,8 +39,9 @@ def run(
     scheduler: str | None = None,
     wanted: Wanted | None = None,
     scratch: Name | None = None,
-    chunk_bytes: int = 16 << 20,
+    chunk_bytes: int = 24 << 20,
     progress: bool | None = None,
+    before_writing: Callable[[pl.DataFrame], pl.DataFrame] | None = None,
     **arguments: Any,
 ) -> Outcome:
     """Run a function of `shrink` or `estimate` on files, a chunk at a time, and write its table.
@@ -52,7 +54,7 @@ def run(
     The work is done by threads on all cores, by an `executor` (of `concurrent.futures`, or a Dask
     client), or by the Dask cluster at the address `scheduler`. Working files go beside the
     output, or into `scratch` if it is a stream or None. `progress` draws a bar on the standard
-    error; by default, if that is a terminal.
+    error; by default, if that is a terminal. `before_writing` may change each part of the answers.
 
     >>> import pathlib, tempfile
     >>> from bestguess import priors, shrink
@@ -74,12 +76,13 @@ def run(
     paths = files(source)
     place, versions = destination(output, paths), _versions(paths)
 
-    purpose = next((f"`{name}`" for name in _NEED_ALL_ROWS if getattr(request, name)), None)
-    if place.format == "xlsx":
+    purpose = next((f"`{name}`" for name in request.of_all_rows), None)
+    if place.suffix == ".xlsx":
         purpose = "A workbook"
     elif job is None and not by and _is_one_sample(arguments):
         purpose = "One sample, with no `by`,"
 
+    solve = partial(_solved, verb, arguments)
     with pool_of(executor, scheduler) as pool:
         if not pool.is_local:
             # Workers have working folders of their own, and no share in our temporary one.
@@ -87,14 +90,13 @@ def run(
         with place.staging(None if scratch is None else Path(scratch)) as folder:
             with progress_bar(sys.stderr.isatty() if progress is None else progress) as report:
                 workers = Workers(pool, folder, report)
-                solve = partial(_solved, verb, arguments)
+                writer = Writer(folder, place.suffix, place.repeats_header, before_writing)
                 if purpose is not None:
-                    writer = Writer.to(place, folder, None)
                     work = partial(_at_once, solve, paths, wanted, purpose, options, writer)
                     outcome, parts = workers.once("Working on all rows at once", work)
                 else:
                     reader = Reader.of(paths, wanted, chunk_bytes, only_wanted=bool(by))
-                    steps = Steps(workers, paths, reader, place, by, options)
+                    steps = Steps(workers, paths, reader, writer, by, options)
                     outcome, parts = steps.estimate(solve) if job is None else steps.shrink(job)
                 parts = place.assembled(parts, workers)
             for path, before, after in zip(paths, versions, _versions(paths), strict=True):
@@ -151,6 +153,6 @@ def _at_once(
         Outcome.of(result, options),
         sentences=result.sentences(**options),
         prior=result.prior if result.shrinkage else None,
-        source=replace(table, frame=table.frame.clear(), origin=Origin(), parsed={}),
+        source=Form.of(table, wanted).table(),
     )
     return writer.write(frame, table, 0, known)

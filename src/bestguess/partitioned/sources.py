@@ -14,7 +14,7 @@ Source: TypeAlias = Name | Sequence[Name]
 
 _LARGE_BYTES = 256 << 20
 _GZIP_RATIO = 4
-_BYTES_PER_CELL = 12
+BYTES_PER_CELL = 12
 _TABLE = re.compile(r"(?i)\.(parquet|pq|xlsx|(csv|tsv|txt|jsonl|ndjson)(\.gz)?)$")
 
 
@@ -69,7 +69,7 @@ def unpacked_bytes(path: Path) -> int:
             cells: int = scan.select(pl.len()).collect().item() * scan.collect_schema().len()
         except (pl.exceptions.PolarsError, OSError):
             return size
-        return max(size, cells * _BYTES_PER_CELL)
+        return max(size, cells * BYTES_PER_CELL)
     return size * _GZIP_RATIO if path.suffix.lower() == ".gz" else size
 
 

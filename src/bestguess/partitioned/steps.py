@@ -15,7 +15,7 @@ from bestguess.models.measurements.student import MOST_DF, StudentMeasurement
 from bestguess.numerics.arrays import Indices
 from bestguess.partitioned.answers import Outcome, Writer, Written, combined
 from bestguess.partitioned.chunks import Chunk, Reader, Reading, Survey, parsed, survey
-from bestguess.partitioned.destination import Destination
+from bestguess.partitioned.origins import positions
 from bestguess.partitioned.packing import Packing
 from bestguess.partitioned.passes import Spilled
 from bestguess.partitioned.regrouping import Bucket, hashed, in_order, regrouped, sent_home
@@ -40,7 +40,7 @@ class Steps:
     workers: Workers
     paths: Sequence[Path]
     reader: Reader
-    destination: Destination
+    writer: Writer
     by: Sequence[str]
     options: Mapping[str, Any]
     """Those of `Result.table`."""
@@ -51,17 +51,20 @@ class Steps:
 
     def shrink(self, job: Job) -> Written:
         spill = partial(_spill, job=job, scratch=self.workers.scratch)
-        seen = self._survey() if self.by else self._survey(inspect=spill)
+        # Rows are measured as they are first read, unless that depends on the other batches.
+        at_once = not (self.by or self.reader.wanted.others)
+        seen = self._survey(inspect=spill) if at_once else self._survey()
         buckets, reading = self._units(seen), seen.reading
 
         def spill_all(student: bool) -> list[_Spill]:
             def of_part(part: Chunk | Bucket) -> _Spill:
-                table = reading.table(part) if isinstance(part, Chunk) else part.table(reading)[1]
+                table = reading.table(part) if isinstance(part, Chunk) else part.table(reading)
                 return spill(table, student=student)
 
-            return list(self.workers.map("Measuring", of_part, buckets or seen.chunks))
+            parts: Sequence[Chunk | Bucket] = buckets or seen.chunks
+            return list(self.workers.map("Measuring", of_part, parts))
 
-        spills = spill_all(False) if self.by or seen.findings is None else seen.findings
+        spills = seen.findings if at_once and seen.findings else spill_all(False)
         student = any(each.student for each in spills)
         if student and not all(each.student for each in spills):
             spills = spill_all(True)
@@ -79,7 +82,7 @@ class Steps:
         return max(self.reader.size // _BYTES_PER_ROW, 1)
 
     def _survey(self, inspect: Callable[[Table], Any] = lambda _: None) -> Survey:
-        typed = self.destination.format in ("parquet", "jsonl")
+        typed = self.writer.has_types
         return survey(self.workers, self.paths, self.reader, typed=typed, inspect=inspect)
 
     def _units(self, seen: Survey) -> list[Bucket] | None:
@@ -104,7 +107,7 @@ class Steps:
 
     def _answers(self, seen: Survey, buckets: list[Bucket] | None, solve: Solve) -> Written:
         reading, workers = seen.reading, self.workers
-        writer = Writer.to(self.destination, workers.scratch, reading.types)
+        writer = replace(self.writer, types=reading.types)
         answering = _Answering(reading, solve, self.options, writer, keeps_rows=not self.by)
         if buckets is None:
             said, written = (), list(workers.map("Answering", answering.chunk, seen.chunks))
@@ -136,14 +139,14 @@ class _Answering:
         )
 
     def bucket(self, bucket: Bucket) -> tuple[dict[int, Stored], Outcome]:
-        places, table = bucket.table(self.reading)
-        result = self.solve(table)
-        answers = result.table(**self.options)
+        result = self.solve(table := bucket.table(self.reading))
+        places, answers = positions(table), result.table(**self.options)
         if result.layout.groups is None:
             answers = answers[:, table.frame.width :]
         else:
             places = places[result.layout.groups.first]
-        return sent_home(self.writer.scratch, places, answers), Outcome.of(result, self.options)
+        shelf = sent_home(self.writer.scratch, self.reading, places, answers)
+        return shelf, Outcome.of(result, self.options)
 
     def home(self, home: tuple[Chunk, list[Stored]]) -> Written:
         chunk, shares = home

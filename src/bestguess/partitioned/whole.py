@@ -3,16 +3,13 @@
 import operator
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 
-import numpy as np
-import polars as pl
-
 from bestguess.errors import InputError
-from bestguess.partitioned.chunks import Gathered, Reader, check_any_rows, positions
+from bestguess.partitioned.chunks import Reader, check_any_rows
 from bestguess.partitioned.form import Form
+from bestguess.partitioned.origins import gathered
 from bestguess.partitioned.sources import Source, files, unpacked_bytes
 from bestguess.tables.reading import read_table
 from bestguess.tables.table import Table
@@ -34,12 +31,9 @@ def read_all(source: Source, wanted: Wanted, *, purpose: str = "A report or a pl
     tables = [table for path in paths for piece in reader.pieces(path) for table in piece.batches()]
     check_any_rows(len(tables), paths)
     form = reduce(operator.add, (Form.of(table, wanted) for table in tables))
-    origin = Gathered(
-        positions=np.concatenate([positions(table, number) for number, table in enumerate(tables)]),
-        files=[table.origin.file for table in tables],
+    return gathered(
+        dict(enumerate(tables)), form, [table.origin.file for table in tables], is_part=False
     )
-    frame = pl.concat(form.conformed(table).frame for table in tables)
-    return replace(form.table(), frame=frame, origin=origin)
 
 
 def memory_bytes() -> int:

@@ -28,14 +28,17 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 Report = Callable[[str, int, int], None]
 
-NEEDS_EXTRA = "Workers in other processes need the extra `dask`: pip install 'bestguess[dask]'."
+# Further cores work inside these tasks, so that memory does not grow with the machine.
+_MOST_LOCAL_TASKS = 4
+
+_NEEDS_EXTRA = "Workers in other processes need the extra `dask`: pip install 'bestguess[dask]'."
 
 
 @dataclass(frozen=True)
 class Pool:
     executor: Executor
     threads: int = 1
-    """The cores to share out among the tasks of a step that has few."""
+    """The cores to share out among the tasks that run at one time."""
     watch: Callable[[], None] = lambda: None
     """Called every second of waiting. It raises if the tasks will never end."""
 
@@ -55,7 +58,8 @@ class Workers:
     ) -> Iterator[Answer]:
         """`work` on each item, in order. The first error in that order ends the step."""
         task: Callable[[Any], Any]
-        task = partial(_on_cores, work, max(self.pool.threads // max(len(items), 1), 1))
+        at_once = min(max(len(items), 1), _MOST_LOCAL_TASKS)
+        task = partial(_on_cores, work, -(-self.pool.threads // at_once))
         if not self.pool.is_local:
             # It may hold thousands of priors, so it is written once and not sent with each task.
             (path := self.scratch.new_path()).write_bytes(_packed(task))
@@ -94,7 +98,10 @@ def pool_of(executor: Any, scheduler: str | None) -> Iterator[Pool]:
     if executor is not None and scheduler is not None:
         raise InputError("Give `executor` or `scheduler`, not both.")
     if executor is None and scheduler is None:
-        with one_blas_thread(), ThreadPoolExecutor(thread_count()) as threads:
+        with (
+            one_blas_thread(),
+            ThreadPoolExecutor(min(thread_count(), _MOST_LOCAL_TASKS)) as threads,
+        ):
             yield Pool(threads, thread_count())
     elif isinstance(executor, Executor):
         _check(executor)
@@ -102,7 +109,7 @@ def pool_of(executor: Any, scheduler: str | None) -> Iterator[Pool]:
             yield Pool(executor)
     elif scheduler is not None or hasattr(executor, "get_executor"):
         if find_spec("distributed") is None:
-            raise InputError(NEEDS_EXTRA)
+            raise InputError(_NEEDS_EXTRA)
         from bestguess.partitioned.cluster import dask_pool
 
         with dask_pool(executor if scheduler is None else scheduler) as pool:
@@ -116,7 +123,7 @@ def pool_of(executor: Any, scheduler: str | None) -> Iterator[Pool]:
 
 def _check(executor: Executor) -> None:
     if not isinstance(executor, ThreadPoolExecutor) and find_spec("cloudpickle") is None:
-        raise InputError(NEEDS_EXTRA)
+        raise InputError(_NEEDS_EXTRA)
     context = getattr(executor, "_mp_context", None)
     if (
         isinstance(executor, ProcessPoolExecutor)
