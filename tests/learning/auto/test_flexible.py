@@ -1,5 +1,7 @@
 """The default prior against known truth."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -97,3 +99,21 @@ def test_a_tenth_of_the_impressions_predicts_the_rest_as_well_as_a_beta_prior(sh
         for prior in ("auto", "beta")
     )
     assert auto <= beta
+
+
+def test_intervals_cover_units_that_have_next_to_no_events_in_them():
+    rng = np.random.default_rng(0)
+    truth = np.where(rng.random(300) < 0.3, 1e-5, rng.gamma(4, 0.5, 300))
+    lower, upper = shrink.rates(rng.poisson(4 * truth), exposure=4).interval()
+    assert np.mean((lower <= truth) & (truth <= upper)) > 0.92
+
+
+@pytest.mark.parametrize("name", ["normal", "sparse", "heavy", "skewed"])
+def test_a_large_table_gets_the_same_answers_from_a_few_components(name):
+    rng = np.random.default_rng(0)
+    data = NormalMeasurement(rng.normal(POPULATIONS[name](rng, 2000)), np.ones(1))
+    fit = learn_flexible(InMemory(Observed(data, np.ones(1))), Options())
+    few, every = fit.update(data), replace(fit, settled=None).update(data)
+    assert few.terms <= every.terms / 2
+    assert np.std(few.mean() - every.mean()) < 0.01
+    assert np.std(few.ppf(0.025) - every.ppf(0.025)) < 0.03

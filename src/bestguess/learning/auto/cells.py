@@ -81,7 +81,7 @@ def _wanted_sizes(rows: Standardised) -> tuple[Array, Array]:
     # What rows tell about a small variance v nearby grows as v² Σ 1/se⁴.
     squares = np.maximum(errors, rows.error / 8) ** 2 + (values - anchors[:, None]) ** 2
     detail = ((1 / squares) ** 2 @ weights) ** -0.25
-    sizes = np.maximum(np.maximum(0.75 * detail, gaps), 1e-9 * (1 + np.abs(anchors)))
+    sizes = np.maximum(np.maximum(0.6 * detail, gaps), 1e-9 * (1 + np.abs(anchors)))
     return anchors, (sizes + GROWTH * np.abs(anchors - anchors[:, None])).min(axis=1)
 
 

@@ -11,6 +11,7 @@ from bestguess.learning.auto.catalogue import Catalogue
 from bestguess.learning.auto.cells import OVERLAP, Cells
 from bestguess.learning.auto.clusters import tailored_shapes
 from bestguess.learning.auto.condense import condensed
+from bestguess.learning.auto.outskirts import depths, far_tails
 from bestguess.learning.auto.sampling import Evidence, sample
 from bestguess.learning.auto.shapes import usual_shapes
 from bestguess.learning.auto.standardised import Standardised
@@ -35,17 +36,19 @@ def learn_flexible(passes: Passes, options: Options) -> Averaged:
     widest = np.inf if rows.data.scale is IDENTITY else WIDEST / OVERLAP / rows.unit
     cells = Cells.around(rows, widest)
     masses, chances = _plausible_priors(rows, cells)
-    for_wild, for_new = _outskirts(rows, cells, widest)
-
-    average = np.stack([chances @ masses, cells.middles, cells.widths])
-    _, centres, widths = np.hstack([average, for_wild])
+    masses, centres, widths = depths(rows, cells, masses, widest)
+    for_wild, for_new = far_tails(rows, cells, widest)
     masses = np.hstack([masses, np.tile(for_wild[0], (len(masses), 1))])
-    settled = None
+    centres = np.concatenate([cells.middles, centres, for_wild[1]])
+    widths = np.concatenate([cells.widths, widths, for_wild[2]])
+
+    average, settled = np.stack([chances @ masses, centres, widths]), None
     if rows.count >= FEWEST_TO_SETTLE:
-        average = condensed(rows, cells, average[0], widest)
-        settled = _mixture(rows, average, for_wild)
+        inner, outer = np.hsplit(average, [len(cells.sizes)])
+        average = np.hstack([condensed(rows, cells, inner[0], widest), outer])
+        settled = _mixture(rows, average)
     return Averaged(
-        predictive=_mixture(rows, average, for_wild, for_new),
+        predictive=_mixture(rows, np.hstack([average, for_new])),
         description="learned from the table, as an average over the shapes that fit it",
         warnings=rows.warnings,
         resolution=rows.resolution * rows.unit,
@@ -56,9 +59,8 @@ def learn_flexible(passes: Passes, options: Options) -> Averaged:
     )
 
 
-def _mixture(rows: Standardised, *tables: Array) -> Mixture:
-    """Each table has three rows: its components' weights, centres and widths."""
-    weights, centres, widths = np.hstack(tables)
+def _mixture(rows: Standardised, table: Array) -> Mixture:
+    weights, centres, widths = table
     return Mixture.of(weights / weights.sum(), rows.components(centres, widths))
 
 
@@ -68,8 +70,8 @@ def _plausible_priors(rows: Standardised, cells: Cells) -> tuple[Array, Array]:
         rows.components(cells.middles, cells.widths), len(cells.sizes)
     )
     likelihoods = np.exp(np.maximum(log_likelihoods - log_likelihoods.max(axis=0), -200))
-    # The rows have already set the hyperpriors' origin and unit, which is worth about two of them.
-    say = rows.weights * rows.tame * rows.count / (rows.count + 2.5)
+    # The rows have already set the hyperpriors' origin and unit, which is worth about one of them.
+    say = rows.weights * rows.tame * rows.count / (rows.count + 1)
     evidence = Evidence(cells, likelihoods, say, rows.count)
     priors = sample(_usual_catalogue(_lean(rows), rows.data.scale is IDENTITY), evidence)
     if rows.count >= FEWEST_TO_TAILOR and (
@@ -111,21 +113,3 @@ def _softened(masses: Array, cells: Cells, count: float) -> Array:
     blur /= blur.sum(axis=1, keepdims=True)
     share = 0.2 / count**0.25
     return (1 - share) * masses + share * (masses @ blur)
-
-
-def _outskirts(rows: Standardised, cells: Cells, widest: float) -> tuple[Array, Array]:
-    """Faint components that let the wild rows keep their values, and more for wild new rows."""
-    wild, spare = rows.values[~rows.tame], 2.5 * rows.errors[~rows.tame]
-    fitted = cells.extended((wild - spare).min(initial=0), (wild + spare).max(initial=0), widest)
-    first, last = fitted.edges[0], fitted.edges[-1]
-    far = min(1000 * (last - first), 4 * widest)
-    every = fitted.extended(first - far, last + far, widest)
-    centres = every.middles
-    # Steep enough to add little to the variance, yet heavier than a Student likelihood's tail.
-    weights = 0.003 / rows.count * every.sizes * np.hypot(centres, 1) ** -2.7
-    beyond = np.maximum(np.maximum(first - centres, centres - last), 0)
-    if rows.data.scale is not IDENTITY:
-        weights *= np.exp(-2 * rows.unit * beyond)
-    table = np.stack([weights, centres, every.widths])
-    outside = (centres < cells.edges[0]) | (centres > cells.edges[-1])
-    return table[:, outside & (beyond == 0)], table[:, beyond > 0]

@@ -72,7 +72,8 @@ def sample(catalogue: Catalogue, evidence: Evidence, *, tether: float = 0.0) -> 
     shapes = np.arange(len(counts)).repeat(counts)
     places = np.arange(len(shapes)) - (counts.cumsum() - counts)[shapes]
     in_use = np.arange(modes.shape[1]) < catalogue.dimensions[:, None]
-    scores = _normal_points(modes.shape[1])[places] * in_use[shapes]
+    points, spreads = _normal_points(modes.shape[1])
+    scores = points[places] * (in_use / spreads[counts - 1])[shapes]
     moves = WIDENING * (scores[:, None] @ np.linalg.inv(roots)[shapes])[:, 0]
     parameters = modes[shapes] + moves
     masses = catalogue.masses(evidence.cells, shapes, parameters)
@@ -84,17 +85,18 @@ def sample(catalogue: Catalogue, evidence: Evidence, *, tether: float = 0.0) -> 
 
 
 @cache
-def _normal_points(dimensions: int) -> Array:
+def _normal_points(dimensions: int) -> tuple[Array, Array]:
     """Evenly spread standard normal points, from multiples of the roots of primes.
 
     They come in fours, with the centre's sign and the others' signs flipped, so that a mirrored
-    table gets mirrored answers.
+    table gets mirrored answers. With them comes the SD of the first so many, which is not yet 1.
     """
     numbers = np.arange(2, 10 * dimensions)
     primes = numbers[(numbers[:, None] % numbers == 0).sum(axis=1) == 1][:dimensions]
     points = special.ndtri(np.arange(1, DRAWS // 4 + 1)[:, None] * np.sqrt(primes) % 1)
     flip = np.where(np.arange(dimensions) == 0, -1, 1)
-    return np.hstack([points, -points, points * flip, -points * flip]).reshape(-1, dimensions)
+    points = np.hstack([points, -points, points * flip, -points * flip]).reshape(-1, dimensions)
+    return points, np.sqrt((points**2).cumsum(axis=0) / np.arange(1, DRAWS + 1)[:, None])
 
 
 def _climb(catalogue: Catalogue, evidence: Evidence) -> tuple[Array, Array, Array]:
@@ -106,7 +108,7 @@ def _climb(catalogue: Catalogue, evidence: Evidence) -> tuple[Array, Array, Arra
     modes = np.zeros((len(shapes), catalogue.loadings.shape[-1]))
     heights, gradients, curvatures = _survey(catalogue, evidence, shapes, modes)
     radii = np.full(len(shapes), 1.5)
-    for turn in range(min(int(1.5 + 0.4 * evidence.count**0.4), 30)):
+    for turn in range(min(int(1.3 + 0.33 * evidence.count**0.42), 30)):
         steps = np.linalg.solve(curvatures, gradients[..., None])[..., 0]
         promise = np.vecdot(steps, gradients) / 2
         lengths = np.sqrt(np.vecdot(steps, steps))

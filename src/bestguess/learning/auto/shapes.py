@@ -79,7 +79,7 @@ def _single_shapes() -> list[Shape]:
     long = Bump(
         Unknown(-0.8, 0.7), skew=Unknown(0.6, 0.7), log_tail=Unknown(-0.4, 0.4), curb=JOHNSON
     )
-    odds = [(2, normal), (0.4, narrow), (0.7, heavy), (0.5, flat), (0.8, skewed), (0.25, long)]
+    odds = [(2, normal), (0.8, narrow), (0.7, heavy), (0.5, flat), (0.8, skewed), (0.25, long)]
     return [Shape(weight, (bump,)) for weight, bump in odds]
 
 
@@ -118,4 +118,4 @@ def _clustered_shapes() -> list[Shape]:
         Bump(width, Unknown(-1.1, 0.6), Unknown(-0.3, 1)),
         Bump(width, Unknown(1.4, 0.6), Unknown(-0.7, 1)),
     )
-    return [Shape(0.9, two), Shape(0.2, unlike), Shape(0.5, three)]
+    return [Shape(1.2, two), Shape(0.2, unlike), Shape(0.5, three)]

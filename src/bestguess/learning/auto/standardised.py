@@ -7,11 +7,10 @@ import numpy as np
 from scipy import special
 
 from bestguess.distributions.base import Distribution
+from bestguess.learning.auto.events import kinds_of_events, pooled_value
 from bestguess.learning.passes import Passes
 from bestguess.learning.summary import summarise
 from bestguess.models.likelihood import Likelihood
-from bestguess.models.measurements.binomial import BinomialMeasurement
-from bestguess.models.measurements.poisson import PoissonMeasurement
 from bestguess.numerics.arrays import Array, Mask, per_row
 from bestguess.numerics.blocks import map_blocks
 from bestguess.numerics.caching import cached_property
@@ -42,7 +41,7 @@ class Standardised:
 
     @classmethod
     def of(cls, passes: Passes) -> Self:
-        summary = summarise(passes, exact_rows=3000)
+        summary = summarise(passes, exact_rows=2048)
         data, weights = summary.data, summary.weight
         values, errors = (per_row(each, len(weights)) for each in _measurements(data, weights))
         order = values.argsort()
@@ -73,14 +72,7 @@ class Standardised:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        if not isinstance(self.data, BinomialMeasurement | PoissonMeasurement):
-            return ()
-        raw = self.data.raw()
-        if raw.max() == 0:
-            return ("Every count is 0, so the data set only an upper bound: rely on `upper`.",)
-        if isinstance(self.data, BinomialMeasurement) and raw.min() == 1:
-            return ("Every trial succeeded, so the data set only a lower bound: rely on `lower`.",)
-        return ()
+        return tuple(kind.warning for kind in kinds_of_events(self.data) if not kind.counts.any())
 
     def log_marginals(self, components: Distribution, count: int) -> Array:
         """The log density of each row under each of `count` components."""
@@ -121,20 +113,10 @@ def _tame(distances: Array, errors: Array, weights: Array, votes: Array) -> Mask
 
 def _measurements(data: Likelihood, weights: Array) -> tuple[Array, Array]:
     """Where on the working scale each row points, and how roughly."""
-    if isinstance(data, BinomialMeasurement):
-        events, others = per_row(data.successes, len(weights)), per_row(data.failures, len(weights))
-        pooled = float(np.log((weights @ events + 0.5) / (weights @ others + 0.5)))
-        pooled -= (weights * data.shift).sum() / weights.sum()
-        values, errors = data.working()
-        values = values + _reach(values, pooled, events) - _reach(-values, -pooled, others)
-        return values, errors
-    if isinstance(data, PoissonMeasurement):
-        pooled = np.log(((weights * data.count).sum() + 0.5) / (weights * data.exposure).sum())
-        values, errors = data.working()
-        return values + _reach(values, pooled, data.count), errors
-    return data.linearised(0.0)[0], data.working()[1]
-
-
-def _reach(values: Array, pooled: float, events: Array) -> Array:
-    """A row without events sets only an upper bound. If events are rare, the truth is far below."""
-    return -np.logaddexp(0, values - pooled) * np.maximum(1 - events, 0)
+    values, errors = data.working()
+    if not (kinds := kinds_of_events(data)):
+        return data.linearised(0.0)[0], errors
+    # If events are rare, the truth of a row without any is far beyond its own working value.
+    gaps = pooled_value(data, weights) - values
+    moves = (kind.side * np.logaddexp(0, kind.side * gaps) * kind.absence for kind in kinds)
+    return values + sum(moves), errors
