@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bestguess.decisions.bells import Bells
 from bestguess.distributions.base import QUADRATURE, Distribution
 from bestguess.numerics.arrays import Array, Numbers, quiet, stack
 
@@ -41,7 +42,7 @@ def expected_losses(posterior: Distribution, threshold: Numbers, stakes: Stakes)
     """The expected loss of acting, and that of not acting, stacked."""
     lower = stakes.lower_is_better
     if stakes.by_distance:
-        sides = posterior.solve(_distances, threshold, cost=QUADRATURE, smooth="log")
+        sides = posterior.solve(_distances, threshold, cost=QUADRATURE // 8, smooth="log")
         short, beyond = sides[::-1] if lower else sides
     else:
         short = chance_short(posterior, threshold, lower=lower)
@@ -51,6 +52,8 @@ def expected_losses(posterior: Distribution, threshold: Numbers, stakes: Stakes)
 
 def _distances(block: Distribution, threshold: Array) -> Array:
     """E max(threshold − truth, 0) and E max(truth − threshold, 0)."""
+    if (bells := Bells.of(block)) is not None:
+        return bells.distances(threshold)
     return stack(
         block.expect(lambda truth: np.maximum(threshold - truth, 0), [threshold]),
         block.expect(lambda truth: np.maximum(truth - threshold, 0), [threshold]),

@@ -2,13 +2,17 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import special
 
-from bestguess.decisions.outcomes import Outcome
-from bestguess.distributions.base import QUADRATURE, Distribution
-from bestguess.numerics.arrays import Array, per_row, quiet, stack
+from bestguess.decisions.bells import Bells
+from bestguess.decisions.outcomes import Outcome, Reading
+from bestguess.distributions.base import QUADRATURE, Distribution, Question
+from bestguess.distributions.composite import Repeated
+from bestguess.distributions.coordinates import IDENTITY
+from bestguess.numerics.arrays import Array, per_row, quiet, stack, take
 from bestguess.numerics.roots import root_between
 
 Function = Callable[[Array], Array]
@@ -19,17 +23,33 @@ _SCORES = np.linspace(-4.8, 4.8, 49)[:, None]
 
 @quiet
 def value_for_choice(
-    posterior: Distribution, outcome: Outcome, gain: Function, turn: Array
+    posterior: Distribution, outcome: Outcome, gain: Function, turn: Array, slope: float | None
 ) -> Array:
     """How far an outcome would cut the expected loss of a choice between two acts.
 
-    `gain` is what one act saves over the other: negative below the truth `turn`, positive above.
-    The best rule takes that act for outcomes from some c up, where the expected gain is then 0, so
+    `gain` is what one act saves over the other: negative below the truth `turn`, positive above,
+    and with a `slope` if it is a straight line. The best rule takes that act for outcomes from
+    some c up, at which the expected gain becomes 0. So
 
         value = E[gain · P(outcome ≥ c | truth)] − max(E gain, 0).
     """
-    question = partial(_for_choice, gain=gain)
-    return posterior.solve(question, outcome, turn, cost=QUADRATURE, smooth="linear")  # type: ignore[arg-type]
+
+    def question(block: Distribution, outcome: Outcome, turn: Array) -> Array:
+        bells = Bells.of(block)
+        if slope and bells and isinstance(outcome, Reading) and outcome.scale is IDENTITY:
+            return slope * bells.value_of_reading(outcome.se, turn)
+        return _for_choice(block, outcome, turn, gain)
+
+    return _solve(posterior, question, outcome, turn)
+
+
+def _solve(posterior: Distribution, question: Question, *arguments: Any) -> Array:
+    """The arguments follow from each row's data, so rows that are copies share them too."""
+    if isinstance(posterior, Repeated):
+        examples = np.zeros(posterior.distinct.size, np.intp)
+        examples[posterior.kinds] = np.arange(posterior.size)
+        return _solve(posterior.distinct, question, *take(arguments, examples))[posterior.kinds]
+    return posterior.solve(question, *arguments, cost=QUADRATURE // 8, smooth="linear")
 
 
 def _for_choice(block: Distribution, outcome: Outcome, turn: Array, gain: Function) -> Array:
@@ -52,8 +72,7 @@ def _for_choice(block: Distribution, outcome: Outcome, turn: Array, gain: Functi
 @quiet
 def value_for_estimate(posterior: Distribution, outcome: Outcome, shown: Function) -> Array:
     """How far an outcome would cut the variance of `shown(truth)`: Var E[shown | outcome]."""
-    question = partial(_for_estimate, shown=shown)
-    return posterior.solve(question, outcome, cost=QUADRATURE, smooth="linear")  # type: ignore[arg-type]
+    return _solve(posterior, partial(_for_estimate, shown=shown), outcome)
 
 
 def _for_estimate(block: Distribution, outcome: Outcome, shown: Function) -> Array:

@@ -89,19 +89,20 @@ class Events(Outcome):
 
 @dataclass(frozen=True, eq=False)
 class LogVariance(Outcome):
-    """The log of a sample variance on `df` degrees of freedom."""
+    """The log of a sample variance on `df` degrees of freedom. The true one is truth^`power`."""
 
     df: Array
+    power: float = 1.0
 
     def at_least(self, y: Array, truth: Array) -> Array:
-        return special.gammaincc(self.df / 2, self.df / 2 * np.exp(y) / truth)
+        return special.gammaincc(self.df / 2, self.df / 2 * np.exp(y) / truth**self.power)
 
     def likelihood(self, y: Array, truth: Array) -> Array:
-        log_ratio = y - np.log(truth)
+        log_ratio = y - self.power * np.log(truth)
         return np.exp(self.df / 2 * (log_ratio - np.expm1(log_ratio)))
 
     def near(self, truth: Array, score: Numbers) -> Array:
-        return np.log(truth * Gamma(self.df / 2, 2 / self.df).ppf(special.ndtr(score)))
+        return np.log(truth**self.power * Gamma(self.df / 2, 2 / self.df).ppf(special.ndtr(score)))
 
 
 def outcome_like(data: Likelihood, amount: float | None = None) -> Outcome:

@@ -161,7 +161,7 @@ def _fewer_than(count: int, chances: Array) -> Array:
     It inverts the characteristic function on a window that holds the sum. However wide that is,
     only the first few frequencies matter. An odd length keeps every factor away from 0.
     """
-    sd = np.sqrt(max(chances @ (1 - chances), 0.0))
+    sd = np.sqrt(np.abs(chances @ (1 - chances)))
     first, length = int(chances.sum() - 5 * sd - 5), 2 * int(5 * sd + 7) + 1
     below = min(max(count - first, 0), length)
     total = np.full(chances.size, below / length)

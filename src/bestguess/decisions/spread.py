@@ -22,8 +22,11 @@ class Spread:
 
 
 @quiet
-def spread(posterior: Distribution, raw: Array, weights: Numbers, *, shrunk: bool) -> Spread:
-    """With a prior, the true variance is that of the means plus the mean variance.
+def spread(
+    posterior: Distribution, raw: Array, weights: Numbers, *, shrunk: bool, covariance: float = 0.0
+) -> Spread:
+    """With a prior, the true variance is that of the means plus the mean variance, less the
+    mean covariance between units, of which `covariance` is the total.
 
     Without one the posterior variances are the noise, and the rest of the spread is real.
     """
@@ -42,6 +45,8 @@ def spread(posterior: Distribution, raw: Array, weights: Numbers, *, shrunk: boo
     if not np.isfinite(unknown):
         return Spread(raw.size, math.sqrt(observed), math.nan, math.nan)
     noise = unknown + units @ (raw - mean) ** 2 / count if shrunk else unknown
-    true = between(mean) + unknown if shrunk else max(observed - noise, 0.0)
+    true = (
+        between(mean) + unknown - covariance / count / (count - 1) if shrunk else observed - noise
+    )
     share = float(np.minimum(noise / observed, 1.0))
-    return Spread(raw.size, math.sqrt(observed), math.sqrt(true), share)
+    return Spread(raw.size, math.sqrt(observed), math.sqrt(max(true, 0.0)), share)

@@ -1,6 +1,6 @@
 """Whether the data look as the prior predicts (Box 1980)."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import special
@@ -13,9 +13,7 @@ from bestguess.learning.passes import InMemory
 from bestguess.learning.population import Population
 from bestguess.learning.significance import selection_warnings
 from bestguess.models.measurements.binomial import BinomialMeasurement
-from bestguess.numerics.arrays import Array, Indices, per_row, quiet, take
-
-__all__ = ["Check", "check", "selection_warnings"]
+from bestguess.numerics.arrays import Array, Indices, quiet
 
 _MOST_ROWS = 2000
 _NODES = 201
@@ -29,10 +27,9 @@ class Check:
     """Where the rows fall among the values that the prior predicts for them."""
 
     rows: Indices = field(repr=False)
-    """The positions of the rows that were checked: in a long table, a fixed random sample."""
+    """The positions of the rows that were checked: a fixed sample of units, if there are many."""
     scores: Array = field(repr=False)
     """Their normal scores, which are standard normal if the prior is right."""
-    weights: Array = field(repr=False)
     outside: float
     """The share of rows outside their central 95% prediction intervals."""
     faults: tuple[str, ...]
@@ -55,25 +52,33 @@ def check(population: Population, rows: Observed) -> Check | None:
     Counts are spread at random within their ties (Dunn and Smyth 1996), with a fixed seed.
     """
     rng = np.random.default_rng(0)
-    places = np.flatnonzero(rows.data.usable() & ~rows.missing() & (rows.weights > 0))
-    if places.size > _MOST_ROWS:
-        places = np.sort(rng.choice(places, _MOST_ROWS, replace=False))
-    sample, chances = take(rows, places), np.full(places.size, np.nan)
-    for own, part, model in population.split(sample) if places.size else ():
+    if not (places := _sample(rows, rng)).size:
+        return None
+    chances = np.full(places.size, np.nan)
+    for own, part, model in population.split(
+        replace(rows.take(places), weight=np.ones(places.size))
+    ):
         if model.has_proper_prior:
-            chances[own] = _chance_of_more(model, part, rng)
+            chances[own] = _chance_of_more(model, part, rng.random(own.size), rng)
     if not (known := ~np.isnan(chances)).any():
         return None
     scores = np.clip(-special.ndtri(np.clip(chances[known], 0, 1)), -_FARTHEST, _FARTHEST)
-    weights = per_row(sample.weight, places.size)[known]
-    outside = float(weights @ (np.abs(scores) > special.ndtri(0.975)) / weights.sum())
-    faults = _faults(scores, weights, outside)
+    outside = float(np.mean(np.abs(scores) > special.ndtri(0.975)))
+    faults = _faults(scores, outside)
     if population.given is None:
         faults = selection_warnings(InMemory(rows.informative())) or faults
-    return Check(places[known], scores, weights, outside, faults)
+    return Check(places[known], scores, outside, faults)
 
 
-def _chance_of_more(model: Model, rows: Observed, rng: np.random.Generator) -> Array:
+def _sample(rows: Observed, rng: np.random.Generator) -> Indices:
+    """One unit from each of many equal stretches. A row that stands for several may recur."""
+    reached = np.cumsum(np.where(rows.data.usable() & ~rows.missing(), rows.weight, 0.0))
+    count = min(int(np.ceil(reached[-1])), _MOST_ROWS)
+    marks = (np.arange(count) + rng.random(count)) * reached[-1] / count
+    return reached.searchsorted(marks, side="right")
+
+
+def _chance_of_more(model: Model, rows: Observed, ties: Array, rng: np.random.Generator) -> Array:
     assert model.fit is not None
     data = rows.data if model.trend is None else rows.data.detrended(*model.trend.place(rows))
     tails, masses = even_scores(_NODES, 5.0)
@@ -82,24 +87,21 @@ def _chance_of_more(model: Model, rows: Observed, rng: np.random.Generator) -> A
         masses = np.full(_NODES, 1 / _NODES)
     else:
         truths = model.fit.predictive.ppf(tails)
-    return masses @ chance_of_more(data, truths, rng.random(rows.size))
+    return masses @ chance_of_more(data, truths, ties)
 
 
-def _faults(scores: Array, weights: Array, outside: float) -> tuple[str, ...]:
+def _faults(scores: Array, outside: float) -> tuple[str, ...]:
     """A difference counts if it is both beyond chance and large enough to matter."""
-    count = weights.sum() ** 2 / (weights @ weights)
-    order = np.argsort(scores)
-    shares, own = special.ndtr(scores[order]), weights[order] / weights.sum()
-    distance = (np.abs(np.cumsum(own) - own / 2 - shares) + own / 2).max()
-    centre = np.average(scores, weights=weights)
-    spread = np.sqrt(np.average((scores - centre) ** 2, weights=weights))
+    count, centre, spread = scores.size, scores.mean(), scores.std()
+    shares = special.ndtr(np.sort(scores))
+    distance = np.abs((np.arange(count) + 0.5) / count - shares).max() + 0.5 / count
     misplaced = distance > 0.05 and special.kolmogorov(distance * np.sqrt(count)) < _ALARM
     beyond = outside * count
     too_wide = outside > 0.075 and special.betainc(beyond, count - beyond + 1, 0.05) < _ALARM
-    strays = np.count_nonzero(2 * scores.size * special.ndtr(-np.abs(scores)) < _ALARM)
+    strays = np.count_nonzero(2 * count * special.ndtr(-np.abs(scores)) < _ALARM)
     if not (misplaced or too_wide or strays):
         return ()
-    if abs(centre) > max(0.2, abs(spread - 1)) and (misplaced or too_wide or scores.size == strays):
+    if abs(centre) > max(0.2, abs(spread - 1)) and (misplaced or too_wide or count == strays):
         fault = f"are {'higher' if centre > 0 else 'lower'} than it predicts"
     elif too_wide:
         fault = f"spread more than it predicts, with {outside:.0%} outside its 95% range"

@@ -72,7 +72,8 @@ class Answers:
 
     @cached_property
     def losses(self) -> Array:
-        assert (threshold := self.request.threshold) is not None
+        threshold = self.request.threshold
+        assert threshold is not None
         return choices.expected_losses(self.belief.posterior, threshold, self.request.stakes)
 
     @cached_property

@@ -65,7 +65,7 @@ def rows_of(layout: Layout, chosen: Any) -> Indices:
     if entries.dtype == bool:
         if entries.shape != (layout.size,):
             raise InputError(
-                f"A mask needs one entry for each of the {layout.size:,} rows, not {entries.size:,}."
+                f"A mask needs an entry for each of {layout.size:,} rows, not {entries.size:,}."
             )
         return np.flatnonzero(entries)
     if entries.ndim == 1 and all(isinstance(entry, str) for entry in entries):

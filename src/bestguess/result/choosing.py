@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Decision:
-    """Numbers for one unit and arrays for many. A row with no answer has NaN, and is not acted on."""
+    """Numbers for one unit, arrays for many. A row with no answer has NaN, and is not acted on."""
 
     probability: Any
     """The chance that acting is right."""

@@ -30,7 +30,7 @@ def by_row(layout: Layout, argument: ArrayLike) -> Array:
 
 
 @quiet
-def answer(layout: Layout, compute: Callable[..., Array], *arguments: ArrayLike) -> Any:
+def answer(layout: Layout, compute: Callable[..., Any], *arguments: ArrayLike) -> Any:
     """`compute` of the arguments `by_row`, shaped for the user."""
     arrays = [by_row(layout, argument) for argument in arguments]
     values = np.atleast_1d(compute(*arrays))

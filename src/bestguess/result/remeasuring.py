@@ -8,12 +8,24 @@ from scipy import special
 
 from bestguess.decisions import information
 from bestguess.decisions.choices import Stakes
-from bestguess.decisions.outcomes import Outcome, Reading, Successes, outcome_like
+from bestguess.decisions.outcomes import (
+    Events,
+    LogVariance,
+    Outcome,
+    Reading,
+    Successes,
+    outcome_like,
+)
 from bestguess.decisions.steps import backwards, forwards, reverses, unmapped
+from bestguess.distributions.beta import Beta
 from bestguess.distributions.coordinates import opening
+from bestguess.distributions.gamma import Gamma
+from bestguess.distributions.mapped import Affine
 from bestguess.errors import InputError
-from bestguess.models.belief import Belief
+from bestguess.models.belief import Belief, PartialBelief
 from bestguess.models.posterior import MeasuredBelief
+from bestguess.models.reference.model import Solved
+from bestguess.models.reference.poisson import ExpectedCount
 from bestguess.numerics.arrays import Array, Indices, floats, quiet, shared, take
 from bestguess.result import checks
 
@@ -40,19 +52,30 @@ def value_of_measurement(
         return information.value_for_estimate(belief.posterior, outcome, partial(forwards, steps))
     edge = checks.finite(threshold, "threshold")
     sign = -1.0 if stakes.lower_is_better != reverses(steps) else 1.0
+    straight = stakes.by_distance and stakes.wrong_action == stakes.missed_action and not steps
     return information.value_for_choice(
         belief.posterior,
         outcome,
         lambda truth: sign * stakes.gain(forwards(steps, truth), edge),
         backwards(steps, floats([edge])),
+        stakes.wrong_action if straight else None,
     )
 
 
 def _next_outcome(belief: Belief, amount: float | None) -> Outcome:
     if isinstance(belief, MeasuredBelief):
         return outcome_like(belief.data, amount)
-    # Further readings act about as a normal measurement, each as precise as those in hand.
-    lower, upper = belief.posterior.support()
-    scale = opening(float(np.nanmin(lower)), float(np.nanmax(upper)))
+    more = np.full(1, amount or 1.0)
+    answered = (belief.source if isinstance(belief, PartialBelief) else belief).posterior
+    match answered:
+        case Beta():
+            return Successes(more if amount else floats(belief.observations))
+        case Affine(source=Solved(model=ExpectedCount())):
+            return Events(more if amount else floats(belief.observations))
+        case Gamma(power=power) if power < 0:
+            return LogVariance(more, -1 / power)
+    # Otherwise further readings act about as a normal measurement, as precise as those in hand.
+    lower, upper = answered.support()
+    scale = opening((np.fmin(lower, 0.0), upper))
     ends = scale.forward(belief.posterior.ppf(special.ndtr(floats([[-1], [1]]))))
-    return Reading((ends[1] - ends[0]) / 2 * np.sqrt(belief.observations / (amount or 1.0)), scale)
+    return Reading((ends[1] - ends[0]) / 2 * np.sqrt(belief.observations / more), scale)

@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bestguess.decisions import choices, evidence, points
-from bestguess.decisions.spread import Spread, spread
+from bestguess.decisions.spread import Spread
 from bestguess.decisions.steps import forwards, unmapped
 from bestguess.errors import InputError
 from bestguess.learning.check import Check
 from bestguess.losses import LossLike
 from bestguess.models.belief import Belief
 from bestguess.models.quantity import Quantity
-from bestguess.numerics.arrays import Array, per_row, quiet
+from bestguess.numerics.arrays import Array, quiet
 from bestguess.numerics.caching import cached_property
 from bestguess.priors import Prior
 from bestguess.result import checks, choosing, sentences, transforms
@@ -28,7 +28,7 @@ from bestguess.result.ranking import Ranks, prob_beats
 from bestguess.result.remeasuring import value_of_measurement
 from bestguess.result.request import Request
 from bestguess.result.shrinkage import Shrinkage, needed
-from bestguess.result.totalling import Total, total
+from bestguess.result.totalling import Total, summary, total
 from bestguess.tables.layout import Layout
 from bestguess.tables.notes import Notes
 from bestguess.tables.text import ShortTable, short_table
@@ -195,6 +195,9 @@ class Result:
         or as many trials or as much exposure again; `amount` gives another number of those.
         This is the expected value of sample information of Raiffa and Schlaifer (1961).
 
+        For `estimate`, other than of an SD, variance, proportion or rate, it is approximate:
+        the new reading is taken to be normal, and as precise as each of those in hand.
+
         >>> from bestguess import priors, shrink
         >>> score = shrink.means(125, se=10, prior=priors.Normal(110, 15))
         >>> round(score.value_of_measurement(120), 2)
@@ -275,11 +278,7 @@ class Result:
 
     def summary(self) -> Spread:
         """The SD of the measurements, that of the true values, and the share that is noise."""
-        posterior, size = self.belief.posterior, self.layout.size
-        if self.shrinkage is None:
-            return spread(posterior, per_row(np.atleast_1d(self.point()), size), 1.0, shrunk=False)
-        weights, shrunk = self.shrinkage.weights(), self.shrinkage.has_prior
-        return spread(posterior, np.atleast_1d(self.raw), weights, shrunk=shrunk)
+        return summary(self)
 
     # For people
 

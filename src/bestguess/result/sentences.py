@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bestguess.decisions.spread import spread
 from bestguess.decisions.steps import forwards, unmapped
 from bestguess.learning.model import Model
-from bestguess.numerics.arrays import Array, per_row, quiet
+from bestguess.numerics.arrays import Array, quiet
 from bestguess.result.answers import Answers
 from bestguess.tables.text import counted, number, percent, safe, with_interval
 
@@ -37,7 +36,7 @@ def remarks(counts: Mapping[str, int], size: int) -> list[str]:
 
 
 def of_check(result: "Result") -> list[str]:
-    check = result.shrinkage and result.shrinkage.check
+    check = None if result.shrinkage is None else result.shrinkage.check
     if check is None or (check.fits and check.rows.size < _FEWEST_TO_AGREE):
         return []
     return check.sentences()
@@ -72,7 +71,8 @@ def _of_one(answers: Answers) -> Iterator[str]:
         )
     if request.one_more:
         loss = "squared error" if request.threshold is None else "loss of that decision"
-        yield f"One more measurement would cut the expected {loss} by {number(_one(answers.worth))}."
+        if np.isfinite(worth := _one(answers.worth)):
+            yield f"One more measurement would cut the expected {loss} by {number(worth)}."
 
 
 def _why(answers: Answers, guess: float, width: float) -> Iterator[str]:
@@ -96,8 +96,7 @@ def _real_spread(answers: Answers) -> Iterator[str]:
     if (shrinkage := answers.result.shrinkage) is None or not shrinkage.has_prior:
         return
     belief, steps = unmapped(answers.result.belief)
-    raw = per_row(shrinkage.raw, answers.size)
-    found = spread(belief.posterior, raw, shrinkage.weights(), shrunk=True)
+    found = replace(answers.result, belief=belief).summary()
     if found.count < 3 or np.isnan(found.noise_share):
         return
     if found.noise_share > 0.95:
@@ -112,7 +111,8 @@ def _real_spread(answers: Answers) -> Iterator[str]:
         if found.noise_share >= 0.005
         else f"Under 1% of the variance between the {found.count:,} measurements is noise."
     )
-    if not steps:
+    # In a short table each figure is too unsure for the three to add up.
+    if not steps and abs(1 - (found.true_sd / found.observed_sd) ** 2 - found.noise_share) < 0.03:
         yield (
             f"Their SD is {found.observed_sd:.3g}, and that of the true values about "
             f"{found.true_sd:.3g}."

@@ -15,6 +15,8 @@ from bestguess.numerics.caching import cached_property
 
 # With fewer, the true zeros of a sparse table pass for small effects.
 _BLIND_RESOLUTIONS = 1.5
+# Beyond so many rows the resolution still sharpens, but the place of a spike hardly does.
+_SHARPEST_ROWS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +70,9 @@ class Shrinkage:
         for own, part, model in self.population.split(self.rows):
             if model.fit is not None:
                 stretch = 1.0 if model.trend is None else model.trend.place(part)[1]
-                margins[own] = _BLIND_RESOLUTIONS * model.fit.resolution * stretch
+                count = part.weights[part.data.usable() & ~part.missing()].sum()
+                blind = _BLIND_RESOLUTIONS * max(count / _SHARPEST_ROWS, 1.0) ** (1 / 6)
+                margins[own] = blind * model.fit.resolution * stretch
         if not margins.any():
             return threshold
         scale, quantity = self.rows.data.scale, self.rows.data.quantity

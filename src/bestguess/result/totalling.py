@@ -1,4 +1,4 @@
-"""The total of selected rows, with the uncertainty of the prior that they share."""
+"""The total and the spread of true values, with the uncertainty of the prior that they share."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import msgspec
 import numpy as np
 
+from bestguess.decisions.spread import Spread, spread
 from bestguess.decisions.steps import unmapped
 from bestguess.decisions.totals import Sum
 from bestguess.distributions.mapped import Mapped
@@ -15,7 +16,7 @@ from bestguess.errors import InputError
 from bestguess.learning.design import design
 from bestguess.learning.model import Model
 from bestguess.learning.observed import Observed
-from bestguess.learning.population import Population
+from bestguess.learning.trend import Trend
 from bestguess.models.belief import MappedBelief
 from bestguess.numerics.arrays import Array, Indices, floats, per_row, quiet, take
 from bestguess.result import checks
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 # How the rows move together is estimated from at most this many of them, and of plausible priors.
 _ROWS = 400
 _SCENARIOS = 128
+_SHORT = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -84,15 +86,27 @@ def total(result: "Result", rows: Indices, *, mean: bool) -> Total:
     raw, covariance = np.nan, 0.0
     if shrinkage is not None:
         raw = units @ np.atleast_1d(result.raw)[rows]
-        if shrinkage.population.given is None and np.isfinite(variances).all():
-            _, steps = unmapped(result.belief)
-            own = take(shrinkage.rows, rows)
-            covariance = _covariance(shrinkage.population, own, means, partial(_means, steps))
+        covariance = _covariance(result, rows, means) if np.isfinite(variances).all() else 0.0
     posterior = result.belief.posterior
     posterior = posterior if rows.size == size else take(posterior, rows)
     divisor = float(units.sum()) if mean else None
     added = Sum(posterior, means, variances, units, covariance)
     return Total(rows.size, float(raw / (divisor or 1.0)), added, divisor)
+
+
+@quiet
+def summary(result: "Result") -> Spread:
+    posterior, size = result.belief.posterior, result.layout.size
+    if (shrinkage := result.shrinkage) is None:
+        return spread(posterior, np.atleast_1d(result.point()), 1.0, shrunk=False)
+    raw, covariance = np.atleast_1d(result.raw), 0.0
+    # In a long table, what the units share is too small a part of each one's variance to matter.
+    if size <= _SHORT:
+        means = per_row(posterior.mean(), size)
+        if (rows := np.flatnonzero(np.isfinite(raw + means))).size:
+            covariance = _covariance(result, rows, means[rows])
+    weights, shrunk = shrinkage.weights(), shrinkage.has_prior
+    return spread(posterior, raw, weights, shrunk=shrunk, covariance=covariance)
 
 
 def _means(steps: list[MappedBelief], model: Model, rows: Observed) -> Array:
@@ -102,14 +116,14 @@ def _means(steps: list[MappedBelief], model: Model, rows: Observed) -> Array:
     return per_row(posterior.mean(), rows.size)
 
 
-def _covariance(
-    population: Population,
-    rows: Observed,
-    means: Array,
-    means_of: Callable[[Model, Observed], Array],
-) -> float:
+def _covariance(result: "Result", rows: Indices, means: Array) -> float:
     """The total covariance between different units, which a shared, uncertain prior gives them."""
-    groups = [group for group in population.split(rows) if group[1].weights.sum() > 1]
+    assert result.shrinkage is not None
+    if (population := result.shrinkage.population).given is not None:
+        return 0.0
+    means_of = partial(_means, unmapped(result.belief)[1])
+    groups = list(population.split(take(result.shrinkage.rows, rows)))
+    groups = [group for group in groups if group[1].weights.sum() > 1]
     # The errors of many groups average out, so each needs less care.
     most = max(_SCENARIOS // int(np.sqrt(len(groups) or 1)), 4)
     covariance = 0.0
@@ -163,7 +177,7 @@ def _trend_moves(
 
     def shifted(by: float) -> Array:
         moved = msgspec.structs.replace(shape, intercept=shape.intercept + by)
-        return means_of(replace(model, trend=type(model.trend)(moved)), rows)  # type: ignore[misc]
+        return means_of(replace(model, trend=Trend(moved)), rows)
 
     variances, directions = np.linalg.eigh(known.covariance)
     errors = (directions * np.sqrt(np.maximum(variances, 0))).T @ design(shape.terms, rows)

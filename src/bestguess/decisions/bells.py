@@ -1,0 +1,71 @@
+"""Formulas for the commonest posterior, a mixture of normals, where quadrature would be slow."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import special
+
+from bestguess.distributions.base import Distribution
+from bestguess.distributions.mapped import _Line, _MappedBlock
+from bestguess.distributions.mixture import Mixture
+from bestguess.distributions.point import Point
+from bestguess.distributions.symmetric import Normal
+from bestguess.numerics.arrays import Array, Numbers, per_row, stack
+from bestguess.numerics.roots import root_between
+from bestguess.numerics.special import LOG_ROOT_TWO_PI
+
+
+@dataclass(frozen=True)
+class Bells:
+    """Arrays of (components, rows). A point mass has an SD of 0."""
+
+    weight: Array
+    centre: Array
+    sd: Array
+
+    @classmethod
+    def of(cls, block: Distribution) -> Self | None:
+        """The block's components, if all are normal."""
+        if isinstance(block, _MappedBlock):
+            if not isinstance(line := block.map, _Line) or (own := cls.of(block.source)) is None:
+                return None
+            return cls(own.weight, line(own.centre), line.stretch * own.sd)
+        parts = [(np.ones((1, 1)), block)]
+        if isinstance(block, Mixture):
+            parts = [(part.weight, part.components) for part in block.parts]
+        if not all(type(components) in (Normal, Point) for _, components in parts):
+            return None
+        terms = [per_row(stack(weight, *each.rough()), block.size) for weight, each in parts]
+        return cls(*(terms[0] if len(terms) == 1 else np.concatenate(terms, axis=1)))
+
+    def distances(self, threshold: Numbers) -> Array:
+        """E max(threshold − truth, 0) and E max(truth − threshold, 0)."""
+        lead = self.centre - threshold
+        score = np.fmin(np.abs(lead) / self.sd, 40.0)
+        overshoot = self.sd * (_density(score) - score * special.ndtr(-score))
+        return stack(*(self._mean(overshoot + np.maximum(side * lead, 0)) for side in (-1, 1)))
+
+    def value_of_reading(self, se: Array, threshold: Numbers) -> Array:
+        """How far a reading would cut the expected distance on the wrong side of `threshold`."""
+        lead, spread = self.centre - threshold, np.hypot(self.sd, se)
+        pull, heights = self.sd**2 / spread, np.log(self.weight / spread)
+
+        def lead_after(reading: Array) -> Array:
+            score = (reading - lead) / spread
+            logs = heights - score**2 / 2
+            weight = np.exp(logs - logs.max(axis=0))
+            return (weight * (lead + pull * score)).sum(axis=0) / weight.sum(axis=0)
+
+        ends = (lead - 38 * spread).min(axis=0), (lead + 38 * spread).max(axis=0)
+        score = (lead - root_between(lead_after, *ends, 1e-5 * se)) / spread
+        side = np.where((now := self._mean(lead)) > 0, -1.0, 1.0)
+        value = self._mean(side * lead * special.ndtr(side * score) + pull * _density(score))
+        return np.fmax(value, 0.0) + 0 * now
+
+    def _mean(self, values: Array) -> Array:
+        return (self.weight * values).sum(axis=0)
+
+
+def _density(score: Array) -> Array:
+    return np.exp(-(score**2) / 2 - LOG_ROOT_TWO_PI)
