@@ -1,5 +1,7 @@
 """The way in and the ways out: one message for bad input, and none for an interruption."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -10,6 +12,7 @@ from bestguess.errors import InputError, unknown_name
 
 _HELP = ("-h", "--help", "help")
 _BAD_INPUT = 2
+_OBJECTS_PER_COLLECTION = 200_000
 # As a shell reports a program that a signal has ended.
 _INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
 
@@ -20,6 +23,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         arguments = sys.argv[1:]
         # Leaving by an exception removes half-written files.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))
+        # Imports make many lasting objects. Searching them for garbage, as they load and
+        # again at exit, takes a fifth of a small job's time.
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
+        atexit.register(gc.freeze)
     try:
         _dispatch(list(arguments))
         sys.stdout.flush()

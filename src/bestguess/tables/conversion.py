@@ -1,5 +1,6 @@
 """The input's cells on their way out: which become numbers, and which stay as typed."""
 
+import math
 from collections.abc import Mapping
 from typing import TypeAlias
 
@@ -79,7 +80,8 @@ def flattened(frame: pl.DataFrame) -> pl.DataFrame:
 def without_missing_moments(frame: pl.DataFrame) -> pl.DataFrame:
     """A moment that does not exist is infinite in Python, and an empty cell in a file."""
     moments = pl.selectors.starts_with("posterior_sd") & pl.selectors.float()
-    return frame.with_columns(pl.when(moments.is_finite()).then(moments))
+    infinite = (cells for cells in frame.select(moments) if cells.is_infinite().any())
+    return frame.with_columns(cells.replace(math.inf, None) for cells in infinite)
 
 
 def _is_input_text(cells: pl.Series, source: Table) -> bool:

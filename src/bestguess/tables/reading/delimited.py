@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
-import chardet
 import polars as pl
 
 from bestguess.errors import InputError
@@ -88,18 +87,23 @@ class Shape:
 
 def as_utf8(raw: bytes, file: str) -> tuple[bytes, bool]:
     """Text in UTF-8 with \\n or \\r\\n line ends, and whether it was not plain UTF-8."""
-    found = chardet.detect(raw, include_encodings=_ENCODINGS, max_bytes=len(raw) + 1)
-    encoding = found["encoding"] or "utf-8"
-    try:
-        text = raw if encoding == "utf-8" and raw.isascii() else raw.decode(encoding).encode()
-    except UnicodeError:
-        text = b"\0"
+    encoding = "utf-8"
+    text = raw
+    if not raw.isascii() or b"\0" in raw:
+        import chardet
+
+        found = chardet.detect(raw, include_encodings=_ENCODINGS, max_bytes=len(raw))
+        encoding = found["encoding"] or encoding
+        try:
+            text = raw if found["encoding"] == "utf-8" else raw.decode(encoding).encode()
+        except UnicodeError:
+            text = b"\0"
     if b"\0" in text:
         raise InputError(
             f"{file} is not text in UTF-8, UTF-16 or Windows-1252, nor a workbook or a Parquet "
             "file. Save it as CSV in UTF-8."
         )
-    if re.search(rb"\r(?!\n)", text[:_HEAD_BYTES]) and _lacks_line_feeds(text):
+    if b"\r" in text[:_HEAD_BYTES] and _lacks_line_feeds(text):
         text = re.sub(rb"\r+\n|\r", b"\n", text)
     # Old exports end with the end-of-file character of DOS.
     return text.removesuffix(b"\x1a"), encoding != "utf-8"
