@@ -115,13 +115,13 @@ def test_loss_curve_is_the_variance_plus_the_squared_distance():
     assert y == pytest.approx(69.2308 + (x - 120.3846) ** 2, rel=1e-4)
 
 
-def test_scatter_of_a_large_table_keeps_the_extremes_and_says_it_is_a_sample():
-    result = many(20_000)
-    ax = drawn(result)
-    shown = np.concatenate([line(ax, third)[1] for third in ("Most", "Middle", "Noisiest")])
-    assert shown.size < 2000
-    assert [shown.min(), shown.max()] == pytest.approx([min(result.point()), max(result.point())])
-    assert "of 20,000 rows" in words(ax)
+def test_scatter_of_a_large_table_is_a_sample_and_says_so():
+    ax = drawn(many(20_000))
+    kept = [np.divide(*line(ax, third)[::-1]) for third in ("Most", "Middle", "Noisiest")]
+    # A row keeps 1 / (1 + se²) of its value, and the errors are uniform from 0.5 to 2.
+    assert [share.max() for share in kept] == pytest.approx([0.8, 0.5, 1 / 3.25], abs=0.02)
+    assert sum(map(len, kept)) == 2000
+    assert "2,000 of 20,000 rows" in words(ax)
 
 
 def test_a_wild_row_does_not_squeeze_the_others():

@@ -82,7 +82,8 @@ def test_it_searches_rows_that_are_not_on_show(page):
 
 
 def test_names_show_as_text(page):
-    assert column(page)[:6] == ODD
+    page.get_by_role("button", name="Show all").click()
+    assert set(column(page)) == set(NAMES)
     assert {"<script>", "$x^$", "दिल्ली"} <= set(page.locator("svg text").all_text_contents())
     assert "for <script>" in page.locator("#findings").inner_text()
     assert page.title() == page.locator("h1").inner_text() == "<i>Sites</i>"
@@ -101,6 +102,8 @@ def test_it_prints_the_whole_width_of_the_table(page):
     page.emulate_media(media="print")
     assert page.evaluate("document.documentElement.scrollWidth") == 670
     assert not page.get_by_role("searchbox").is_visible()
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert len(column(page)) == len(NAMES)
 
 
 def test_parts_come_in_order_and_end_with_the_call(report):
@@ -124,6 +127,12 @@ def test_a_large_table_is_cut_to_its_ends_and_says_so(tmp_path):
     assert "<code>bestguess shrink means</code>" in text
     assert len(text) < 1e6
     assert dict(matplotlib.rcParams) == settings
+
+
+def test_a_prior_that_does_not_fit_is_among_the_findings(tmp_path):
+    shrink.means(500, se=1, prior=priors.Normal(0, 1)).report(tmp_path / "far.html")
+    findings = (tmp_path / "far.html").read_text("utf-8").split("<h2>")[1]
+    assert "The prior does not fit" in findings
 
 
 def test_one_sample_gets_its_posterior_and_its_loss(tmp_path):

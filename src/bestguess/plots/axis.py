@@ -65,7 +65,8 @@ class Span:
         return Span(self.scale, max(self.low, self.scale.lower), min(self.high, self.scale.upper))
 
     def grid(self, count: int) -> Array:
-        return self.scale.value(np.linspace(*self.scale.position([self.low, self.high]), count))
+        low, high = self.scale.position([self.low, self.high])
+        return self.scale.value(np.linspace(low, high, count))
 
     def outside(self, values: Array) -> np.ndarray:
         return (values < self.low) | (values > self.high)
@@ -104,7 +105,7 @@ def rounded(value: float, width: float) -> str:
     """A value with the digits that matter beside an interval of this width.
 
     >>> rounded(120.3846, 32.6), rounded(-1.8742, 32.6), rounded(0.0631, 4.45)
-    ('120.4', '−1.9', '0.063')
+    ('120.4', '−1.87', '0.0631')
     """
     return aligned([value], width, trim=True)[0]
 
@@ -121,7 +122,7 @@ def aligned(values: Sequence[float], width: float, *, trim: bool = False) -> lis
             return number(value, width)
         decimals = 2 - math.floor(math.log10(width))
         if trim or round(value, decimals) == 0:
-            decimals = max(decimals, 1 - math.floor(math.log10(abs(value))))
+            decimals = max(decimals, 1 + trim - math.floor(math.log10(abs(value))))
         if trim or not 0 <= decimals <= 7:
             return number(round(value, decimals), width)
         return f"{value:{',' if abs(value) >= 1e4 else ''}.{decimals}f}"

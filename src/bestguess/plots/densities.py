@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bestguess.distributions.base import Distribution
-from bestguess.numerics.arrays import Array, per_row
+from bestguess.numerics.arrays import Array, floats, per_row
 from bestguess.plots import style
 from bestguess.plots.axis import Span, rounded
 from bestguess.tables.text import percent
@@ -84,7 +84,7 @@ def _point_masses(parts: Sequence[tuple[float, Distribution]]) -> tuple[Array, A
         places.append(atoms.ravel())
         weights.append(weight * masses.ravel() / masses.shape[-1])
     atoms, which = np.unique(np.concatenate(places), return_inverse=True)
-    masses = np.bincount(which, np.concatenate(weights), atoms.size)
+    masses = floats(np.bincount(which, np.concatenate(weights), atoms.size))
     return atoms[masses > _LEAST_MASS], masses[masses > _LEAST_MASS]
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bestguess.decisions.intervals import equal_tailed
-from bestguess.numerics.arrays import Array, Indices, per_row, take
+from bestguess.numerics.arrays import Array, Indices, floats, per_row, take
 from bestguess.plots import style
 from bestguess.plots.axis import Span, aligned
 from bestguess.plots.canvas import Picture
@@ -25,7 +25,8 @@ def forest(subject: Subject) -> Picture:
     guess, raw, (lower, upper) = subject.guesses[rows], subject.raw(rows), subject.part(rows).ends
     shrunk = subject.result.shrinkage is not None
     names = subject.names(rows, 18 if subject.in_browser else 24, lines=2)
-    places = np.arange(rows.size) + (0.0 if whole else np.arange(rows.size) >= _EACH_END)
+    places = floats(np.arange(rows.size))
+    places[_EACH_END:] += not whole
     noise = _own_intervals(subject, rows) if shrunk else np.empty((2, 0))
     core = subject.scale.span(guess, lower, upper, subject.landmarks, margin=0)
     # One very noisy measurement must not squeeze all the answers into a sliver.

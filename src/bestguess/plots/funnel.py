@@ -12,7 +12,7 @@ from bestguess.models.measurements.normal import NormalMeasurement
 from bestguess.models.measurements.poisson import PoissonMeasurement
 from bestguess.models.measurements.student import StudentMeasurement
 from bestguess.models.measurements.variance import VarianceMeasurement
-from bestguess.numerics.arrays import Array, per_row, take
+from bestguess.numerics.arrays import Array, floats, per_row, take
 from bestguess.plots import style
 from bestguess.plots.axis import Scale
 from bestguess.plots.canvas import Picture
@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 def funnel(subject: Subject) -> Picture:
     rows, scope = subject.dots
     observed = take(subject.shrinkage("funnel").rows, rows)
-    usable = per_row(observed.data.usable(), rows.size)  # type: ignore[arg-type]
-    rows, observed = rows[usable > 0], take(observed, np.flatnonzero(usable))
+    usable = np.flatnonzero(observed.data.usable())
+    rows, observed = rows[usable], take(observed, usable)
     data = observed.data
     label, sizes = _precision(data)
     sizes = per_row(sizes, rows.size)
@@ -57,7 +57,8 @@ def funnel(subject: Subject) -> Picture:
             ax.invert_yaxis()
         band = np.clip(limits, across.low, across.high)
         noise = f"Noise alone ({percent(subject.level)})"
-        ax.fill_betweenx(levels, *band, color=style.ORANGE, alpha=0.16, lw=0, label=noise)
+        ax.fill_betweenx(levels, *band, label=noise, **style.BAND)
+        ax.plot(limits.T, levels, color=style.ORANGE, lw=0.9, zorder=5)
         ax.axvline(middle.item(), label=f"{source} centre", **style.POPULATION)
         if rows.size <= NAMED_ROWS:
             ax.hlines(sizes, raw, guess, color=style.PALE, lw=1)
@@ -102,9 +103,9 @@ def noise_limits(data: Likelihood, truth: float, sizes: Array, tails: Array) -> 
     [90.4, 129.6]
     """
     if isinstance(data, BinomialMeasurement):
-        return np.minimum(_smoothed(special.bdtrik(tails, sizes, truth)) / sizes, 1)
+        return np.minimum(_smoothed(floats(special.bdtrik(tails, sizes, truth))) / sizes, 1)
     if isinstance(data, PoissonMeasurement):
-        return _smoothed(special.pdtrik(tails, truth * sizes)) / sizes
+        return _smoothed(floats(special.pdtrik(tails, truth * sizes))) / sizes
     if isinstance(data, VarianceMeasurement):
         return truth * special.gammaincinv(sizes / 2, tails) * 2 / sizes
     if isinstance(data, StudentMeasurement):

@@ -9,7 +9,7 @@ from typing import Any
 from bestguess.tables.text import safe
 
 _USUAL_FONT = "DejaVu Sans"
-_UNKNOWN = "\N{WHITE SQUARE}"
+BOX = "\N{WHITE SQUARE}"
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Lettering:
 def lettering(texts: Sequence[str], *, in_browser: bool = False) -> Lettering:
     """Find fonts for `texts`. A letter that none has becomes a box, unless a browser draws it."""
     fonts, lacking = ([_USUAL_FONT], set()) if in_browser else _fonts_for("".join(texts))
-    boxes = dict.fromkeys(map(ord, lacking), _UNKNOWN)
+    boxes = dict.fromkeys(map(ord, lacking), BOX)
     look = {"fontfamily": fonts, "parse_math": False, "usetex": False}
     return Lettering([text.translate(boxes) for text in texts], look)
 
@@ -53,7 +53,8 @@ def fitted(name: str, width: int, lines: int = 1) -> str:
 def _fonts_for(text: str) -> tuple[list[str], set[str]]:
     from matplotlib import font_manager
 
-    fonts, lacking = [], set(text) - {"\n"}
+    fonts: list[str] = []
+    lacking = set(text) - {"\n"}
     # The "last resort" font has a placeholder for every letter, and so would end the search.
     installed = {font.name for font in font_manager.fontManager.ttflist if _is_plain(font)}
     others = sorted(installed, key=lambda name: ("Sans" not in name, "Mono" in name, name))

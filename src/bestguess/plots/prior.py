@@ -105,7 +105,7 @@ def _stack(ax: "Axes", span: Span, raw: Array, top: float) -> None:
 
 
 def _bin_edges(span: Span, raw: Array, count: float) -> Array:
-    """Equal bins. Where the values lie on a lattice, as counts do, each has as many of its steps."""
+    """Equal bins. Where values lie on a lattice, as counts do, each holds as many of its steps."""
     span = span.possible()
     low, high = span.scale.position([span.low, span.high])
     inside = raw[~span.outside(raw)]
@@ -113,7 +113,7 @@ def _bin_edges(span: Span, raw: Array, count: float) -> Array:
     middle = np.ptp(np.quantile(span.share(inside), [0.25, 0.75])) if inside.size else 1.0
     width = (high - low) * np.clip(2 * middle / np.cbrt(count), 1 / 70, 1 / 8)
     distinct = np.unique(inside)
-    if not span.scale.log and 1 < distinct.size < min(raw.size, 500):
+    if not span.scale.log and 1 < distinct.size < min(count, 500):
         step = np.diff(distinct).min()
         steps = (distinct - distinct[0]) / step
         if np.allclose(steps, np.rint(steps), rtol=0, atol=1e-6):

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bestguess.numerics.arrays import Array, per_row, take
+from bestguess.numerics.arrays import Array
 from bestguess.plots import style
 from bestguess.plots.canvas import Picture
 from bestguess.plots.subject import NAMED_ROWS, Subject
@@ -54,11 +54,17 @@ def _ladder(subject: Subject) -> Picture:
         ax.spines["right"].set(visible=True, color=style.PALE)
         shares = span.share(raw[drawn])
         levels = spread_out(shares, 0.16 / height)
-        look = {"ha": "right", "va": "center", "size": style.SMALL, "color": style.INK}
+        look: style.Look = {"ha": "right", "va": "center", "size": style.SMALL, "color": style.INK}
         for name, level in zip(names.texts, levels, strict=True):
             ax.text(-0.01, level, name, transform=ax.transAxes, **look, **names.look)
-        leaders = {"transform": ax.get_xaxis_transform(), "color": style.PALE, "lw": 0.8, "ls": ":"}
-        ax.plot([-0.15, 0], [levels, shares], **leaders)
+        ax.plot(
+            [-0.15, 0],
+            [levels, shares],
+            ":",
+            color=style.PALE,
+            lw=0.8,
+            transform=ax.get_xaxis_transform(),
+        )
 
     reading = (
         "Each line joins what was measured to the best guess. Extreme results are partly luck, "
@@ -89,8 +95,7 @@ def spread_out(levels: Array, gap: float) -> Array:
 def _scatter(subject: Subject) -> Picture:
     rows, scope = subject.dots
     raw, guess = subject.raw(rows), subject.guesses[rows]
-    data = take(subject.shrinkage("shrinkage").rows.data, rows)
-    information = per_row(data.information(), rows.size)
+    information = subject.information(rows)
     scale = subject.scale
     across = scale.span(scale.bulk(raw, 3), scale.bulk(guess, 3), subject.landmarks)
     hidden = across.outside(raw) | np.isnan(raw)

@@ -16,6 +16,7 @@ Look = dict[str, Any]
 RAW: Look = {"ls": "none", "marker": "o", "ms": 5.5, "color": GREY, "mfc": "white", "zorder": 3}
 GUESS: Look = {"ls": "none", "marker": "o", "ms": 6, "color": BLUE, "mew": 0, "zorder": 4}
 POPULATION: Look = {"color": ORANGE, "ls": "--", "lw": 1.6, "zorder": 2}
+BAND: Look = {"color": ORANGE, "alpha": 0.16, "lw": 0}
 THRESHOLD: Look = {"color": INK, "ls": ":", "lw": 1.2, "zorder": 2}
 
 _SERIES = [

@@ -16,18 +16,19 @@ from bestguess.numerics.arrays import Array, Indices, per_row, take
 from bestguess.numerics.caching import cached_property
 from bestguess.plots import style
 from bestguess.plots.axis import Scale, rounded
-from bestguess.plots.names import Lettering, fitted, lettering
+from bestguess.plots.names import BOX, Lettering, fitted, lettering
 from bestguess.tables.text import percent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from bestguess.learning.check import Check
     from bestguess.result import Result, Shrinkage
     from bestguess.result.answers import Answers
 
 NAMED_ROWS = 30
 """Up to here every row is drawn with its name."""
-_ALL_DOTS, _SAMPLED_DOTS, _EXTREME_DOTS = 4000, 1500, 25
+_ALL_DOTS, _SAMPLED_DOTS = 4000, 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,13 +79,16 @@ class Subject:
             raise InputError("No row has a finite best guess to draw. The table's notes say why.")
         return rows
 
+    def merits(self, rows: Indices) -> Array:
+        return self.guesses[rows] * (-1 if self.answers.request.lower_is_better else 1)
+
     def extremes(self, count: int) -> Indices:
-        """The rows with the `count` highest and lowest best guesses, the highest first."""
+        """The rows with the `count` highest and lowest best guesses, the best first."""
         rows = self.answered
         if rows.size > 2 * count:
             order = np.argpartition(self.guesses[rows], [count, -count])
             rows = np.sort(rows[np.r_[order[:count], order[-count:]]])
-        return rows[np.argsort(-self.guesses[rows], kind="stable")]
+        return rows[np.argsort(-self.merits(rows), kind="stable")]
 
     def sample(self, rows: Indices, count: int) -> Indices:
         """At most `count` of the rows, picked at random but the same each time."""
@@ -98,11 +102,9 @@ class Subject:
         rows = self.answered
         if rows.size <= _ALL_DOTS:
             return rows, ""
-        some = np.union1d(self.sample(rows, _SAMPLED_DOTS), self.extremes(_EXTREME_DOTS))
-        return some, (
-            f"A random {_SAMPLED_DOTS:,} of {rows.size:,} rows, with the {_EXTREME_DOTS} highest "
-            "and lowest."
-        )
+        return self.sample(
+            rows, _SAMPLED_DOTS
+        ), f"A random {_SAMPLED_DOTS:,} of {rows.size:,} rows."
 
     def part(self, rows: Indices) -> "Answers":
         """The answers of only these rows, which are all that is then computed."""
@@ -114,16 +116,18 @@ class Subject:
         names = lettering(labels, in_browser=self.in_browser)
         number = self.result.layout.origin.number
         texts = [
-            text if text and names.texts.count(text) == 1 else f"{text} (row {number(row)})"
+            text
+            if text and BOX not in text and names.texts.count(text) == 1
+            else f"{text} (row {number(row)})"
             for text, row in zip(names.texts, rows, strict=True)
         ]
         return replace(names, texts=texts)
 
     @cached_property
     def chosen_row(self) -> Indices:
-        """The one row of a picture about a unit: by default that with the highest best guess."""
+        """The one row of a picture about a unit."""
         if self.unit is None:
-            return self.answered[[np.argmax(self.guesses[self.answered])]]
+            return self._example()
         rows = self._numbers(self.unit)
         if rows.size != 1:
             raise InputError(f"`unit` must name one row, not {rows.size:,}.")
@@ -132,6 +136,23 @@ class Subject:
                 f"{self.unit!r} has no best guess to draw. Its note in the table says why."
             )
         return rows
+
+    def _example(self) -> Indices:
+        """The best unit; in a long table, where that hardly moves, one that moved far."""
+        rows, _ = self.dots
+        if rows.size <= NAMED_ROWS or self.result.shrinkage is None:
+            return self.answered[[np.argmax(self.merits(self.answered))]]
+        moved = np.abs(
+            self.scale.position(self.raw(rows)) - self.scale.position(self.guesses[rows])
+        )
+        # The very noisiest rows move most, but say little about the others.
+        precision = self.information(rows)
+        typical = (precision >= np.median(precision)) & np.isfinite(moved)
+        return rows[[np.argmax(np.where(typical, moved, -1))]]
+
+    def information(self, rows: Indices) -> Array:
+        assert self.result.shrinkage is not None
+        return per_row(take(self.result.shrinkage.rows.data, rows).information(), rows.size)
 
     def _numbers(self, wanted: Any) -> Indices:
         """Row positions, from a mask, positions or names."""
@@ -151,7 +172,7 @@ class Subject:
         """The estimates that ignore the population; NaN where there is none."""
         if (shrinkage := self.result.shrinkage) is None:
             return np.full(rows.size, np.nan)
-        informed = take(shrinkage.rows.data, rows).information() > 0
+        informed = self.information(rows) > 0
         return self.shown(np.where(informed, per_row(shrinkage.raw, self.size)[rows], np.nan))
 
     @cached_property
@@ -187,7 +208,7 @@ class Subject:
             self.part(rows).belief.posterior.ppf(np.array([[0.5], [0.975]])).reshape(2, -1)
         )
         # The rate after no events has a ratio of 11 here, and its raw 0 has no place in logs.
-        wide = np.median(high / middle) > 12 or middle.max() > 200 * middle.min()
+        wide = np.max(high / middle) > 12 or middle.max() > 200 * middle.min()
         return replace(linear, log=bool(wide and middle.min() > 0 and 0 not in self.raw(rows)))
 
     @cached_property
@@ -217,6 +238,14 @@ class Subject:
                 name = "" if part.within is None else part.within.present()[0]
                 found.append((name, own.size, self.shown_distribution(model.priors(part))))
         return found
+
+    @cached_property
+    def check(self) -> "Check | None":
+        """The data against the prior, if there is one to check."""
+        try:
+            return self.result.check()
+        except InputError:
+            return None
 
     def mark_threshold(self, ax: "Axes", side: str = "x") -> None:
         if self.threshold is not None:

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bestguess.numerics.arrays import Array, Indices, take
+from bestguess.distributions.base import Distribution
+from bestguess.numerics.arrays import Array, take
 from bestguess.plots import style
 from bestguess.plots.axis import Span, rounded
 from bestguess.plots.canvas import Picture
@@ -15,7 +16,7 @@ from bestguess.plots.subject import Subject
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_TAILS = np.array([[0.005], [0.995]])
+_TAILS, _BULK = np.array([[0.005], [0.995]]), np.array([[0.025], [0.975]])
 
 
 def unit(subject: Subject) -> Picture:
@@ -27,23 +28,16 @@ def unit(subject: Subject) -> Picture:
     prior = next((each for _, _, each in subject.priors(row)), None)
     centre = np.nan if prior is None else subject.middle(prior)
 
-    ends = [posterior.ppf(_TAILS).ravel(), [guess, lower, upper, raw]]
-    own = subject.scale.span(*ends, margin=0)
-    others = [] if prior is None else [centre, *prior.ppf(_TAILS * 0.96 + 0.02).ravel()]
-    data = (
-        None if subject.result.shrinkage is None else take(subject.result.shrinkage.rows.data, row)
+    shrinkage = subject.result.shrinkage
+    data = None if shrinkage is None else take(shrinkage.rows.data, row)
+    alone = subject.shown_distribution(data.alone()) if data and data.usable().all() else None
+    span = _span(
+        subject, np.r_[posterior.ppf(_TAILS).ravel(), guess, lower, upper, raw], prior, alone
     )
-    if measured := data is not None and bool(data.usable().all()):
-        others += subject.shown(data.alone().ppf(_TAILS * 0.96 + 0.02)).ravel().tolist()  # type: ignore[union-attr]
-    others += [] if subject.threshold is None else [subject.threshold]
-    # A far wider prior or likelihood is cut, or the posterior would be a needle.
-    widest = subject.scale.span(*ends, margin=2)
-    reach = np.clip(others, widest.low, widest.high)
-    span = subject.scale.span(own.low, own.high, reach).possible()
 
     after = Outline.of(span, [(1, posterior)])
     before = None if prior is None else Outline.of(span, [(1, prior)])
-    likelihood = _likelihood(subject, row, span, after.values) if measured else None
+    likelihood = None if alone is None else _likelihood(subject, alone, span, after.values)
     peaks = [after.peak, 0 if likelihood is None else likelihood.max()]
     top = 1.12 * max(*peaks, 0 if before is None else min(before.peak, 2 * max(peaks))) or 1.0
 
@@ -71,7 +65,9 @@ def unit(subject: Subject) -> Picture:
         hide_heights(ax, top, "How plausible")
 
     scope = f"The {subject.interval_name} runs from {write(lower)} to {write(upper)}."
-    if measured and prior is not None:
+    if subject.unit is None and subject.size > 1:
+        scope += " This row is one example."
+    if alone is not None and prior is not None:
         title = f"Why {write(raw)} becomes {write(guess)}"
         reading = (
             "The prior is what was plausible before this measurement, and the grey curve (the "
@@ -84,20 +80,34 @@ def unit(subject: Subject) -> Picture:
     return Picture(titled(subject, title), draw, scope, reading)
 
 
+def _span(subject: Subject, own: Array, *sources: Distribution | None) -> Span:
+    """Room for the unit's `own` values, and for the prior and the likelihood that made them."""
+    others = [source.ppf(_BULK).ravel() for source in sources if source is not None]
+    # One that is far wider is cut, or the posterior would be a needle.
+    widest = subject.scale.span(own, margin=2)
+    reach = np.clip(np.concatenate([*others, subject.landmarks]), widest.low, widest.high)
+    return subject.scale.span(own, reach).possible()
+
+
 def titled(subject: Subject, title: str) -> str:
     """A title that starts with the unit's name, if there are others."""
     if subject.result.layout.scalar:
         return title
-    name = fitted(subject.result.layout.labels(subject.chosen_row)[0], 60)
+    layout, [row] = subject.result.layout, subject.chosen_row
+    name, place = fitted(layout.labels([row])[0], 60), f"row {layout.origin.number(row)}"
+    if name == place:
+        name = name.capitalize()
+    elif layout.labels(subject.sample(subject.answered, 1000)).count(name) > 1:
+        name += f" ({place})"
     return f"{name}: {title[0].lower()}{title[1:]}"
 
 
-def _likelihood(subject: Subject, row: Indices, span: Span, values: Array) -> Array:
+def _likelihood(subject: Subject, alone: Distribution, span: Span, values: Array) -> Array:
     """The likelihood of each value, scaled to about the area of a density."""
+    row = subject.chosen_row
     data = take(subject.shrinkage("unit").rows.data, row)
     truths = subject.unshown(row, values[:, None])
     logs = np.nan_to_num(data.log_likelihood(truths).ravel(), nan=-np.inf)
     heights = np.exp(logs - logs.max())
-    alone = subject.shown_distribution(data.alone())
     shown = np.diff(alone.cdf(np.array([[span.low], [span.high]])).ravel())
     return shown * heights / heights.mean()

@@ -1,18 +1,22 @@
 """The report's table: which rows and columns it holds, as text."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from bestguess.numerics.arrays import Array, Indices
-from bestguess.plots.subject import Subject
+from bestguess.plots.subject import NAMED_ROWS, Subject
 from bestguess.tables.notes import Notes
 from bestguess.tables.text import counted, estimate_decimals, safe, short_table
 
+if TYPE_CHECKING:
+    import polars as pl
+
 # Beyond these the page would be slow to open and too large to mail.
 _ALL_ROWS, _EACH_END, _EXAMPLES_OF_NOTES = 5000, 500, 100
-_INPUT_COLUMNS, _LONGEST_CELL, _LONGEST_NAME = 12, 60, 200
+_INPUT_COLUMNS, _PRINTED_COLUMNS = 12, 11
+_LONGEST_CELL, _LONGEST_NAME = 60, 200
 
 _MEANINGS = {
     "measured": "the raw value, before shrinking",
@@ -34,6 +38,8 @@ class Excerpt:
     scope: str
     """Which rows and columns these are."""
     meanings: dict[str, str]
+    printed: int
+    """How many of the columns go on paper."""
 
 
 def excerpt(subject: Subject) -> Excerpt:
@@ -49,12 +55,16 @@ def excerpt(subject: Subject) -> Excerpt:
     labels = layout.labels(rows)
     key = next((name for name in given[:50] if _spells(frame[name].to_list(), labels)), None)
     others = [name for name in given if name != key]
+    cells = {name: frame[name].to_list() for name in named.values()}
+    if subject.result.shrinkage is not None:
+        raw = subject.raw(rows)
+        own = next((name for name in others[:50] if _holds(frame[name], raw)), None)
+        others = [name for name in others if name != own]
+        named["measured"] = own or ("raw_value" if "measured" in given else "measured")
+        cells = {named["measured"]: _like_guesses(raw, cells, named["best_guess"]), **cells}
     if len(others) > _INPUT_COLUMNS:
         scope += f" It leaves out the last {counted(len(others) - _INPUT_COLUMNS, 'input column')}."
-    cells = {name: frame[name].to_list() for name in [*named.values(), *others[:_INPUT_COLUMNS]]}
-    if subject.result.shrinkage is not None and "measured" not in cells:
-        cells = {"measured": _like_guesses(subject.raw(rows), cells, named["best_guess"]), **cells}
-        named["measured"] = "measured"
+    cells |= {name: frame[name].to_list() for name in others[:_INPUT_COLUMNS]}
     short = short_table(cells, max_rows=rows.size)
     names, numeric = list(short.names), list(short.numeric)
     columns = [[_cut(cell, _LONGEST_CELL) for cell in column] for column in short.columns]
@@ -67,7 +77,12 @@ def excerpt(subject: Subject) -> Excerpt:
         for name, meaning in _MEANINGS.items()
         if named.get(name) in names
     }
-    return Excerpt(names, numeric, list(zip(*columns, strict=True)), scope.strip(), meanings)
+    lines = list(zip(*columns, strict=True))
+    if rows.size > NAMED_ROWS:
+        # The page opens with only its first rows, which should be the ones that matter.
+        lines = [lines[place] for place in np.argsort(-subject.merits(rows), kind="stable")]
+    printed = max(_PRINTED_COLUMNS, sum(name in names for name in named.values()) + 1)
+    return Excerpt(names, numeric, lines, scope.strip(), meanings, min(printed, len(names)))
 
 
 def _rows(subject: Subject) -> tuple[Indices, str]:
@@ -100,6 +115,13 @@ def _like_guesses(raw: Array, cells: dict[str, Any], guess: str) -> list[Any]:
     if (decimals := estimate_decimals(cells).get(guess)) is None:
         return raw.tolist()
     return [f"{value:z.{decimals}f}" if abs(value) < 1e9 else value for value in raw.tolist()]
+
+
+def _holds(column: "pl.Series", raw: Array) -> bool:
+    """Whether an input column is the measurements themselves."""
+    if not (column.dtype.is_numeric() or column.dtype.to_python() is str):
+        return False
+    return bool(np.allclose(column.cast(float, strict=False).to_numpy(), raw, 1e-12, 0, True))
 
 
 def _spells(cells: list[object], labels: list[str]) -> bool:

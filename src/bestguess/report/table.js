@@ -1,6 +1,7 @@
 "use strict";
 const FIRST_ROWS = 30;
-const PAPER_PIXELS = 1000; // the widest table that fits across a sheet, at the screen's type size
+const PRINTED_ROWS = 500;
+const PAPER_PIXELS = 780; // the widest table that fits across a sheet, at the screen's type size
 
 const table = document.querySelector("table");
 const body = table.tBodies[0];
@@ -16,16 +17,22 @@ function folded(text) {
   return text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
 }
 
-function show() {
+function show(most = limit) {
   const wanted = folded(search.value.trim());
   const found = rows.filter((row) => row.text.includes(wanted));
-  const shown = found.slice(0, limit);
+  const shown = found.slice(0, most);
   body.replaceChildren(...shown.map((row) => row.element));
   more.hidden = shown.length === found.length;
   const count = `${found.length.toLocaleString("en")} ${found.length === 1 ? "row" : "rows"}`;
   const matching = wanted ? ` with “${search.value.trim()}”` : "";
-  if (!more.hidden) tally.textContent = `Showing the first ${limit} of ${count}${matching}.`;
+  if (!more.hidden) tally.textContent = `Showing the first ${most} of ${count}${matching}.`;
   else tally.textContent = wanted ? `${count}${matching}.` : "";
+}
+
+function fitToPaper() {
+  const last = table.tHead.rows[0].cells[table.dataset.printed - 1];
+  const width = last.offsetLeft + last.offsetWidth;
+  table.style.setProperty("--print-zoom", Math.min(1, PAPER_PIXELS / width));
 }
 
 function sortBy(heading) {
@@ -54,13 +61,16 @@ function numberIn(cell) {
 for (const heading of table.tHead.rows[0].cells) {
   heading.addEventListener("click", () => sortBy(heading));
 }
-search.addEventListener("input", show);
+search.addEventListener("input", () => show());
 more.addEventListener("click", () => {
   limit = Infinity;
   show();
 });
+addEventListener("beforeprint", () => show(Math.max(limit, PRINTED_ROWS)));
+addEventListener("afterprint", () => show());
 document.getElementById("controls").hidden = rows.length < 2;
 const longestName = Math.max(...rows.map((row) => row.cells[0].length));
 table.style.setProperty("--name-width", `${Math.min(longestName + 1, 30)}ch`);
+show(PRINTED_ROWS);
+fitToPaper();
 show();
-table.style.setProperty("--print-zoom", Math.min(1, PAPER_PIXELS / table.offsetWidth));
