@@ -56,6 +56,7 @@ def write_workbook(path, sheets):
         ('id,x\na,1\'234.5\nb,"12,34,567"\n', {}, [1234.5, 1234567]),
         ("id;x\na;12%\nb;−12,3 %\nc;NA\n", {}, [0.12, -0.123, np.nan]),
         ("id;x\na;1,23E-12\n", {}, [1.23e-12]),
+        ("id,x\na,TRUE\nb,no\nc,\n", {}, [1, 0, np.nan]),
         ("x\n10,1\n10,3\n", {}, [10.1, 10.3]),
         ("x\nid,x\na,1\n", {}, [1]),
         ("Mean x per lot\n\nid   x\n a  1.5\n", {}, [1.5]),

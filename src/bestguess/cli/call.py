@@ -20,6 +20,7 @@ from bestguess.tables.wanted import KEYS, OTHERS, Wanted
 
 # With a file these always name columns, even ones called 2023 and 2024.
 _READINGS = ("values", "variances", "x", "y")
+_OF_TWO_SAMPLES = ("difference", "effect-size", "variance-ratio", "rate-ratio")
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ def read_call(verb: str, quantity: str, words: Sequence[str]) -> Call:
         for name, value in given.items()
         if name in own
     }
+    if quantity in _OF_TWO_SAMPLES:
+        keywords |= {name: tuple(x) for name, x in keywords.items() if _is_pair(name, x)}
     settings = {name: given.get(name) for name in ("sheet", "totals")}
     if not files and (unused := (READING.keys() - {"decimal"}) & given.keys()):
         raise InputError(f"`{unused.pop()}` is about a file, and none is given.")
@@ -112,6 +115,11 @@ def _argument(name: str, value: Any, has_file: bool, decimal: str | None) -> Any
         numbers = [typed_number(word, decimal) for word in value]
         value = value if None in numbers else numbers
     return value[0] if len(value) == 1 else value
+
+
+def _is_pair(name: str, value: Any) -> bool:
+    """Whether an option has one summary figure for each of two samples."""
+    return name not in _READINGS + KEYS and isinstance(value, list) and len(value) == 2
 
 
 def _number_or_name(word: Any, has_file: bool, decimal: str | None) -> Any:

@@ -98,7 +98,9 @@ def _run_in_parts(call: Call, paths: Mapping[str, str]) -> None:
     if "save_prior" in paths and outcome.prior is not None:
         outcome.prior.save(paths["save_prior"])
     said = [respell(sentence) for sentence in outcome.sentences]
-    _finish(call, paths, outcome.head, outcome.rows, lambda: said, outcome.warnings, outcome.guarded)
+    _finish(
+        call, paths, outcome.head, outcome.rows, lambda: said, outcome.warnings, outcome.guarded
+    )
 
 
 def _is_piped(call: Call, paths: Mapping[str, str]) -> bool:

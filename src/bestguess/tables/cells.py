@@ -15,6 +15,7 @@ MISSING = (
 # English and German Excel and LibreOffice by name; other languages by their form, #...! or #...?
 _SPREADSHEET_ERROR = r"^(#[\p{L}/0_ ¡¿]{2,16}[!?]|#{3,}|(Err|Fehler):\d{3})$"
 _CENSORED = r"(?i)^([<>≤≥]|(n\.?d\.?|bdl|bql|blq|l?lo[dq]|not detected)$)"
+_TRUE_OR_FALSE = {"true": 1, "yes": 1, "wahr": 1, "false": 0, "no": 0, "falsch": 0}
 _SPACES = "[ \u00a0\u202f\u2009'’]"
 
 
@@ -62,6 +63,11 @@ def parse_numbers(cells: pl.Series, title: str, origin: Origin, decimal: str = "
     numbers = _bare_numbers(text, decimal)
     if numbers.null_count() == text.null_count():
         return Parsed(numbers.to_numpy(), Notes())
+    if numbers.null_count() == text.len():
+        words = tidy(text).str.to_lowercase()
+        flags = words.replace_strict(_TRUE_OR_FALSE, default=None, return_dtype=pl.Float64)
+        if (flags.is_not_null() | is_missing(words)).all():
+            return Parsed(flags.to_numpy(), Notes(), plain=False)
     return _parse_dressed(text, numbers, title, origin, decimal)
 
 

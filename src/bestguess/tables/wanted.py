@@ -10,6 +10,7 @@ NUMBERS = (
     *COUNTS,
     *("values", "variances", "x", "y", "se", "df", "lower", "upper", "p_value", "weights"),
     *("exposure", "exposures", "sample_mean", "sample_sd", "known_mean"),
+    *("sample_maximum", "sample_correlation", "total_time", "censored"),
 )
 KEYS = ("by", "within")
 OTHERS = ("covariates",)
