@@ -82,7 +82,7 @@ class Span:
         axis = ax.xaxis if side == "x" else ax.yaxis
         if self.scale.log:
             ax.set(**{f"{side}scale": "log"})
-            label += " (log scale)" if label else ""
+            label += ", on a log scale" if label else ""
         ax.set(**{f"{side}lim": (self.low, self.high)})
         axis.set_label_text(label, parse_math=False)
         decades = math.log10(self.high / self.low) if self.scale.log else 0

@@ -11,6 +11,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from bestguess.atomic import replacing
 from bestguess.errors import InputError
 from bestguess.numerics.arrays import quiet
@@ -124,7 +126,6 @@ def _legend(ax: "Axes") -> None:
     if not handles:
         return
     names = lettering(labels)
-    most = max(int(_letters_across(ax) // (sum(map(len, labels)) / len(labels) + 7)), 1)
     drop = ScaledTranslation(0, -0.5 if ax.get_xlabel() else -0.3, ax.figure.dpi_scale_trans)
     legend = ax.legend(
         handles,
@@ -132,7 +133,7 @@ def _legend(ax: "Axes") -> None:
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
         bbox_transform=ax.transAxes + drop,
-        ncols=math.ceil(len(labels) / math.ceil(len(labels) / most)),
+        ncols=_columns(labels, _letters_across(ax)),
         frameon=False,
         fontsize=style.SMALL,
         labelcolor=style.INK,
@@ -146,6 +147,17 @@ def _legend(ax: "Axes") -> None:
         # The specks of a crowded picture would be too faint to recognise.
         if handle is not None and hasattr(handle, "set_markersize"):
             handle.set(markersize=5.5, alpha=1)
+
+
+def _columns(labels: list[str], room: float) -> int:
+    """The columns of the shortest legend that fits."""
+    for rows in range(1, len(labels)):
+        columns = np.array_split(
+            [len(label) + 6 for label in labels], math.ceil(len(labels) / rows)
+        )
+        if sum(map(max, columns)) <= room:
+            return len(columns)
+    return 1
 
 
 def _head(picture: Picture, ax: "Axes") -> None:
@@ -180,4 +192,4 @@ def _letters_across(ax: "Axes") -> float:
     inches = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
     ticks = [label.get_text() for label in ax.get_yticklabels()]
     longest = max((len(line) for text in ticks for line in text.split("\n")), default=0)
-    return 17.5 * inches - longest - (16 if ax.child_axes else 0)
+    return 17.5 * inches - longest - (12 if ax.child_axes else 0)

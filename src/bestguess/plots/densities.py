@@ -1,6 +1,6 @@
 """The outline of a distribution: a curve, and spikes where it has point masses."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -52,29 +52,39 @@ class Outline:
         """The height worth showing: a needle, or a pole at an end, may leave the picture."""
         return float(min(self.heights.max(), 2.5 * np.sort(self.heights)[-_STEPS // 30]))
 
-    def draw(self, ax: "Axes", label: str, look: style.Look, top: float, named: bool) -> None:
-        """The heaviest spike reaches about `top`, and if `named` it says what it holds."""
+    def draw(
+        self, ax: "Axes", label: str, look: style.Look, spike: float, width: float = 2.4
+    ) -> None:
+        """A point mass is `width` wide and `spike` times its probability high."""
         if self.heights.any():
             ax.plot(self.values, self.heights, label=label, **look)
             label = ""
+        if self.atoms.size:
+            ax.vlines(self.atoms, 0, spike * self.masses, look["color"], lw=width, label=label)
+
+    def name_spike(self, ax: "Axes", spike: float) -> None:
+        """Say what the heaviest point mass holds, since its height has no scale."""
         if not self.atoms.size:
             return
-        heaviest = self.masses.argmax()
-        lengths = 0.9 * top * self.masses / max(self.masses[heaviest], 0.3 * self.heights.any())
-        ax.vlines(self.atoms, 0, lengths, color=look["color"], lw=2.4, label=label, zorder=3)
-        if named:
-            atom, width = self.atoms[heaviest], self.span.high - self.span.low
-            side = 1 if self.span.share(atom) < 0.7 else -1
-            ax.annotate(
-                f"{percent(self.masses[heaviest])} at exactly {rounded(atom, width)}",
-                (atom, lengths[heaviest]),
-                (5 * side, 0),
-                textcoords="offset points",
-                ha="left" if side > 0 else "right",
-                va="top",
-                size=style.SMALL,
-                color=style.INK,
-            )
+        atom, mass = self.atoms[self.masses.argmax()], self.masses.max()
+        side = 1 if self.span.share(atom) < 0.7 else -1
+        ax.annotate(
+            f"{percent(mass)} at exactly {rounded(atom, self.span.high - self.span.low)}",
+            (atom, spike * mass),
+            (6 * side, 0),
+            textcoords="offset points",
+            ha="left" if side > 0 else "right",
+            va="top",
+            size=style.SMALL,
+            color=style.INK,
+            bbox={"color": "white", "alpha": 0.8, "pad": 1},
+        )
+
+
+def spike_scale(top: float, outlines: Iterable[Outline]) -> float:
+    """The height of a certainty. The heaviest spike nears the top, unless it is slight."""
+    masses = [max(each.masses.max(initial=0), 0.3 * each.heights.any()) for each in outlines]
+    return 0.9 * top / (max(masses) or 1)
 
 
 def _point_masses(parts: Sequence[tuple[float, Distribution]]) -> tuple[Array, Array]:

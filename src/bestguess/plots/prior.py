@@ -10,7 +10,7 @@ from bestguess.numerics.arrays import Array, Indices, take
 from bestguess.plots import style
 from bestguess.plots.axis import Span
 from bestguess.plots.canvas import Picture
-from bestguess.plots.densities import Outline, hide_heights
+from bestguess.plots.densities import Outline, hide_heights, spike_scale
 from bestguess.plots.names import fitted
 from bestguess.plots.subject import NAMED_ROWS, Subject
 from bestguess.tables.text import counted, percent
@@ -54,6 +54,7 @@ def prior(subject: Subject) -> Picture:
     outlines = {label: Outline.of(span, parts) for label, parts in curves.items()}
     tallest = max(outline.peak for outline in outlines.values())
     top = 1.08 * max(bars.max(), min(tallest, 4 * bars.max() or np.inf)) or 1.0
+    spike = spike_scale(top, outlines.values())
 
     def draw(ax: "Axes") -> None:
         span.apply(ax, "x", subject.quantity_name)
@@ -62,7 +63,9 @@ def prior(subject: Subject) -> Picture:
         else:
             ax.stairs(bars, edges, fill=True, label="Measured", **_BARS)
         for (label, outline), look in zip(outlines.items(), looks, strict=True):
-            outline.draw(ax, label, look, top, named=len(outlines) == 1)
+            outline.draw(ax, label, look, spike)
+            if len(outlines) == 1:
+                outline.name_spike(ax, spike)
         subject.mark_threshold(ax)
         hide_heights(ax, top, "How common")
 

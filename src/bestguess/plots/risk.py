@@ -41,7 +41,8 @@ def risk_curves(
     names, risks = np.asarray(table[by], str), floats(table[y])
     if not np.isfinite(risks).any():
         raise InputError(f"No estimator has a finite {y} to draw. Choose another `loss`.")
-    title, ylabel = title or f"The {y} of each {by}", ylabel or y.capitalize()
+    title, ylabel = title or f"The {y.replace('_', ' ')} of each {by}", ylabel or y
+    ylabel = ylabel[0].upper() + ylabel[1:]
     if x is None or np.unique(table[x]).size == 1:
         return show(_bars(names, risks, title, ylabel), ax, path)
     return show(_curves(names, floats(table[x]), risks, title, xlabel or x, ylabel), ax, path)
@@ -58,7 +59,7 @@ def _curves(
     rivals = list(dict.fromkeys(names.tolist()))
 
     def draw(ax: "Axes") -> None:
-        _scale(settings, 20).span(settings, margin=0.03).apply(ax, "x", xlabel)
+        _scale(settings, 9).span(settings, margin=0.03).apply(ax, "x", xlabel)
         _scale(risks, 15).span(risks).apply(ax, "y", ylabel)
         if (distinct := np.unique(settings)).size <= 8:
             ax.set_xticks(distinct)
@@ -72,7 +73,7 @@ def _curves(
 
     broken = dict.fromkeys(fitted(name, 40) for name in names[~np.isfinite(risks)])
     scope = f"Not drawn where infinite or undefined: {', '.join(broken)}." if broken else ""
-    return Picture(title, draw, scope, height=3.8)
+    return Picture(title, draw, scope, height=4.4)
 
 
 def _bars(names: np.ndarray, risks: Array, title: str, label: str) -> Picture:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bestguess.numerics.arrays import Array
+from bestguess.numerics.arrays import Array, Indices
 from bestguess.plots import style
 from bestguess.plots.canvas import Picture
 from bestguess.plots.subject import NAMED_ROWS, Subject
@@ -31,7 +31,7 @@ def _ladder(subject: Subject) -> Picture:
     rows = subject.answered
     rows = rows[np.argsort(subject.raw(rows), kind="stable")]
     raw, guess = subject.raw(rows), subject.guesses[rows]
-    span = subject.scale.span(raw, guess, subject.landmarks)
+    span = subject.scale.span(raw, guess, _least_range(subject, rows))
     drawn = np.isfinite(span.share(raw))
     names = subject.names(rows[drawn], 18 if subject.in_browser else 26)
     height = max(3.2, 0.19 * rows.size)
@@ -75,6 +75,13 @@ def _ladder(subject: Subject) -> Picture:
     return Picture(_TITLE, draw, scope, reading, height)
 
 
+def _least_range(subject: Subject, rows: Indices) -> Array:
+    """A middling row's quartiles, so that differences far inside the noise do not look large."""
+    middling = rows[np.argsort(subject.guesses[rows])[[rows.size // 2]]]
+    quartiles = subject.part(middling).belief.posterior.ppf(np.array([[0.25], [0.75]]))
+    return np.r_[quartiles.ravel(), subject.landmarks]
+
+
 def spread_out(levels: Array, gap: float) -> Array:
     """The nearest heights from 0 to 1 that keep increasing `levels` at least `gap` apart.
 
@@ -96,10 +103,10 @@ def _scatter(subject: Subject) -> Picture:
     rows, scope = subject.dots
     raw, guess = subject.raw(rows), subject.guesses[rows]
     information = subject.information(rows)
-    scale = subject.scale
-    across = scale.span(scale.bulk(raw, 3), scale.bulk(guess, 3), subject.landmarks)
+    scale, least = subject.scale, _least_range(subject, rows)
+    across = scale.span(scale.bulk(raw, 3), scale.bulk(guess, 3), least)
     hidden = across.outside(raw) | np.isnan(raw)
-    up = scale.span(guess[~hidden], subject.landmarks, margin=0.1)
+    up = scale.span(guess[~hidden], least, margin=0.1)
     low, high = np.quantile(information, [1 / 3, 2 / 3], method="nearest")
     thirds = np.where(information > high, 0, np.where(information < low, 2, 1))
     varied = np.unique(thirds).size == len(_THIRDS)

@@ -9,7 +9,7 @@ from bestguess.numerics.arrays import Array, take
 from bestguess.plots import style
 from bestguess.plots.axis import Span, rounded
 from bestguess.plots.canvas import Picture
-from bestguess.plots.densities import Outline, hide_heights
+from bestguess.plots.densities import Outline, hide_heights, spike_scale
 from bestguess.plots.names import fitted
 from bestguess.plots.subject import Subject
 
@@ -31,15 +31,17 @@ def unit(subject: Subject) -> Picture:
     shrinkage = subject.result.shrinkage
     data = None if shrinkage is None else take(shrinkage.rows.data, row)
     alone = subject.shown_distribution(data.alone()) if data and data.usable().all() else None
-    span = _span(
-        subject, np.r_[posterior.ppf(_TAILS).ravel(), guess, lower, upper, raw], prior, alone
-    )
+    near = subject.scale.span(lower, upper, margin=0.3)
+    tails = np.clip(posterior.ppf(_TAILS).ravel(), near.low, near.high)
+    span = _span(subject, np.r_[tails, guess, lower, upper, raw], prior, alone)
 
     after = Outline.of(span, [(1, posterior)])
     before = None if prior is None else Outline.of(span, [(1, prior)])
     likelihood = None if alone is None else _likelihood(subject, alone, span, after.values)
     peaks = [after.peak, 0 if likelihood is None else likelihood.max()]
     top = 1.12 * max(*peaks, 0 if before is None else min(before.peak, 2 * max(peaks))) or 1.0
+
+    spike = spike_scale(top, [after] if before is None else [after, before])
 
     def write(value: float) -> str:
         return rounded(value, upper - lower)
@@ -48,12 +50,13 @@ def unit(subject: Subject) -> Picture:
         span.apply(ax, "x", subject.quantity_name)
         if before is not None:
             label = f"Prior, centred on {write(centre)}"
-            before.draw(ax, label, {**style.POPULATION, "lw": 2}, 0.8 * top, named=False)
+            before.draw(ax, label, {**style.POPULATION, "lw": 2}, spike, width=6)
         if likelihood is not None:
             label = f"Measured: {write(raw)}"
             ax.plot(after.values, likelihood, color=style.GREY, ls="-.", lw=1.6, label=label)
             ax.plot([raw], [0], clip_on=False, **style.RAW)
-        after.draw(ax, "Posterior", {"color": style.BLUE, "lw": 2.2}, top, named=True)
+        after.draw(ax, "Posterior", {"color": style.BLUE, "lw": 2.2}, spike)
+        after.name_spike(ax, spike)
         inside = np.clip(after.values, lower, upper)
         heights = np.interp(inside, after.values, after.heights)
         label = subject.interval_name
