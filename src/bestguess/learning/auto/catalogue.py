@@ -35,8 +35,8 @@ class Catalogue:
     def of(cls, shapes: Sequence[Shape]) -> Self:
         members = []
         for shape in shapes:
-            mirrored = shape.odds if shape.mirrored_odds is None else shape.mirrored_odds
-            members += [(shape.odds, 1, shape.bumps), (mirrored * shape.lopsided, -1, shape.bumps)]
+            mirrored = shape.odds * (1 - shape.upward) * shape.lopsided
+            members += [(shape.odds - mirrored, 1, shape.bumps), (mirrored, -1, shape.bumps)]
         members = [member for member in members if member[0] > 0]
         unknowns = [_unknowns(bumps) for _, _, bumps in members]
         most = max(map(len, unknowns))

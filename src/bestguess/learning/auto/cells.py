@@ -12,8 +12,8 @@ from bestguess.numerics.caching import cached_property
 # A cell is at most this much wider than its neighbour, in logs.
 GROWTH = 0.45
 MOST_CELLS = 160
-# A component's SD as a share of its cell: neighbours then add up to a nearly even density.
-OVERLAP = 0.45
+# A component's SD as a share of its cell: neighbours then add up to a density without ripples.
+OVERLAP = 0.6
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,7 +25,7 @@ def tailored_shapes(evidence: Evidence, fitted: Array) -> list[Shape]:
     own = [Unknown(log_width, 0.8) for log_width in np.log(widths)]
     common = [Unknown(shares @ np.log(widths) / shares.sum() - 0.5, 0.8)] * len(peaks)
     for log_widths in (common, own):
-        shapes.append(Shape(0.2, tuple(map(Bump, log_widths, offsets, log_shares)), 0))
+        shapes.append(Shape(0.2, tuple(map(Bump, log_widths, offsets, log_shares))))
     return shapes
 
 
@@ -68,5 +68,5 @@ def _smooth_shapes(evidence: Evidence, masses: Array) -> list[Shape]:
             )
             for low, high, share in zip(places[:-1], places[1:], np.diff(cuts), strict=True)
         ]
-        shapes.append(Shape(0.2, tuple(bumps), 0))
+        shapes.append(Shape(0.2, tuple(bumps)))
     return shapes

@@ -13,7 +13,7 @@ from bestguess.learning.auto.clusters import tailored_shapes
 from bestguess.learning.auto.condense import condensed
 from bestguess.learning.auto.outskirts import depths, far_tails
 from bestguess.learning.auto.sampling import Evidence, sample
-from bestguess.learning.auto.shapes import usual_shapes
+from bestguess.learning.auto.shapes import Outlook, usual_shapes
 from bestguess.learning.auto.standardised import Standardised
 from bestguess.learning.fit import Options
 from bestguess.learning.passes import Passes
@@ -66,14 +66,12 @@ def _mixture(rows: Standardised, table: Array) -> Mixture:
 
 def _plausible_priors(rows: Standardised, cells: Cells) -> tuple[Array, Array]:
     """A sample from the posterior over priors, as (priors, cells), and its weights."""
-    log_likelihoods = rows.log_marginals(
-        rows.components(cells.middles, cells.widths), len(cells.sizes)
-    )
+    log_likelihoods = rows.log_marginals(cells.middles, cells.widths)
     likelihoods = np.exp(np.maximum(log_likelihoods - log_likelihoods.max(axis=0), -200))
     # The rows have already set the hyperpriors' origin and unit, which is worth about one of them.
     say = rows.weights * rows.tame * rows.count / (rows.count + 1)
     evidence = Evidence(cells, likelihoods, say, rows.count)
-    priors = sample(_usual_catalogue(_lean(rows), rows.data.scale is IDENTITY), evidence)
+    priors = sample(_usual_catalogue(_outlook(rows)), evidence)
     if rows.count >= FEWEST_TO_TAILOR and (
         shapes := tailored_shapes(evidence, priors.weights() @ priors.masses)
     ):
@@ -85,27 +83,27 @@ def _plausible_priors(rows: Standardised, cells: Cells) -> tuple[Array, Array]:
 
 
 @cache
-def _usual_catalogue(lean: int, effects: bool) -> Catalogue:
-    return Catalogue.of(usual_shapes(lean, effects=effects))
+def _usual_catalogue(outlook: Outlook) -> Catalogue:
+    return Catalogue.of(usual_shapes(outlook))
 
 
-def _lean(rows: Standardised) -> int:
-    """The side to which the conjugate prior is skewed on the working scale."""
+def _outlook(rows: Standardised) -> Outlook:
     match rows.data:
         case VarianceMeasurement():
-            return 1
+            return Outlook(lean=1, upward=0.85)
         case PoissonMeasurement():
-            return -1
-        case BinomialMeasurement() if abs(rows.origin) > 0.7:
-            return int(np.sign(rows.origin))
-    return 0
+            return Outlook(lean=-1)
+        case BinomialMeasurement():
+            # A beta distribution about one half is even.
+            return Outlook(lean=int(np.sign(rows.origin)) if abs(rows.origin) > 0.7 else 0)
+    return Outlook(spiked=True)
 
 
 def _softened(masses: Array, cells: Cells, count: float) -> Array:
     """Blur a little of the mass by about one error, the less the more rows there are.
 
     Real populations have no spikes or edges as clean as the shapes', and the rows cannot show the
-    difference. Intervals that took the shapes at their word would cover 91% in place of 94%.
+    difference. Intervals that took the shapes at their word would cover too seldom.
     """
     reach = np.maximum(0.8 * cells.error, cells.sizes / 3)
     blur = np.exp(-(((cells.middles - cells.middles[:, None]) / reach[:, None]) ** 2) / 2)

@@ -36,8 +36,7 @@ class _Hyperposterior:
     def log_density(self, centres: Array, stretches: Array) -> Array:
         """At centres of shape (nodes, widths)."""
         rows, widths = self.rows, self.widths(stretches)
-        components = rows.components(centres, widths + 0 * centres)
-        log_likelihood = rows.log_marginals(components, centres.size) @ rows.weights
+        log_likelihood = rows.log_marginals(centres, widths) @ rows.weights
         if rows.data.scale is IDENTITY:
             log_prior = -np.log1p((widths / (10 * self.spread)) ** 2)
         else:
@@ -90,8 +89,8 @@ def learn_hierarchical(passes: Passes, options: Options) -> Averaged:
     kept = chances > 1e-6
     chances = chances[kept] / chances[kept].sum()
     # Components narrower than the gaps between the nodes would give a comb for a density.
-    widths = np.maximum(hyper.widths(stretches), sds * (nodes[1] - nodes[0]) / 3) + 0 * centres
-    components = rows.components(centres[kept], widths[kept])
+    widths = np.maximum(hyper.widths(stretches), sds * (nodes[1] - nodes[0]) / 3)
+    components = rows.components(centres[kept], widths[kept.nonzero()[1]])
     name = _CONJUGATES.get(rows.data.quantity.name, "normal")
     return Averaged(
         predictive=Mixture.of(chances, components),

@@ -4,7 +4,7 @@ Lengths are in units of the values' own SD, from their median. The figures are r
 those that gave the least regret over simulated populations while intervals still covered.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +42,12 @@ class Bump:
 class Shape:
     """Bumps about one unknown centre, with the shape's prior odds.
 
-    A lopsided shape stands for its mirror image too, which has `mirrored_odds` if they differ.
+    A lopsided shape stands for its mirror image too, which takes 1 − `upward` of the odds.
     """
 
     odds: float
     bumps: tuple[Bump, ...]
-    mirrored_odds: float | None = None
+    upward: float = 1.0
 
     @property
     def lopsided(self) -> bool:
@@ -58,16 +58,25 @@ CENTRE = Unknown(0, 1.5)
 JOHNSON = 0.05
 
 
-def usual_shapes(lean: int, *, effects: bool) -> list[Shape]:
-    """`lean` is the side, if any, to which the conjugate prior is skewed on the working scale.
+@dataclass(frozen=True)
+class Outlook:
+    """What the kind of quantity says of its population."""
 
-    Many `effects` may be exactly alike, as when most treatments do nothing. Rates seldom are.
-    """
-    shapes = [*_single_shapes(), *_shapes_with_a_core(effects), *_clustered_shapes()]
-    if not lean:
+    lean: int = 0
+    """The side, if any, to which the conjugate prior is skewed on the working scale."""
+    spiked: bool = False
+    """Whether many units may be exactly alike, as when most treatments do nothing."""
+    upward: float = 0.5
+    """The chance that a lopsided population has its long side above."""
+
+
+def usual_shapes(outlook: Outlook) -> list[Shape]:
+    shapes = [*_single_shapes(), *_shapes_with_a_core(outlook.spiked), *_clustered_shapes()]
+    shapes = [replace(shape, upward=outlook.upward) for shape in shapes]
+    if not outlook.lean:
         return shapes
     conjugate = Bump(Unknown(-0.4, 0.75), skew=Unknown(0.65, 0.3), log_tail=0.1)
-    return [*shapes, Shape(3.0 * (lean > 0), (conjugate,), mirrored_odds=3.0 * (lean < 0))]
+    return [*shapes, Shape(3, (conjugate,), upward=float(outlook.lean > 0))]
 
 
 def _single_shapes() -> list[Shape]:
@@ -79,11 +88,11 @@ def _single_shapes() -> list[Shape]:
     long = Bump(
         Unknown(-0.8, 0.7), skew=Unknown(0.6, 0.7), log_tail=Unknown(-0.4, 0.4), curb=JOHNSON
     )
-    odds = [(2, normal), (0.8, narrow), (0.7, heavy), (0.5, flat), (0.8, skewed), (0.25, long)]
+    odds = [(2, normal), (0.8, narrow), (0.7, heavy), (0.5, flat), (1.6, skewed), (0.5, long)]
     return [Shape(weight, (bump,)) for weight, bump in odds]
 
 
-def _shapes_with_a_core(effects: bool) -> list[Shape]:
+def _shapes_with_a_core(spiked: bool) -> list[Shape]:
     """Most units are alike, and the rest lie all around them or to one side."""
     spike = Bump(Unknown(-2, 0.7), spike=True)
     blunt = Bump(Unknown(-1.4, 0.7), spike=True)
@@ -95,13 +104,13 @@ def _shapes_with_a_core(effects: bool) -> list[Shape]:
     side_slab = Bump(Unknown(-0.4, 0.7), Unknown(1.9, 1), Unknown(-1.6, 1.2), Unknown(0.5, 0.6))
     strays = Bump(Unknown(0.9, 0.7), log_share=Unknown(-2.3, 1.2))
     outliers = Bump(Unknown(-1, 0.8), Unknown(3, 1.4), Unknown(-2.8, 1.1))
-    spiked, rounded = (0.4, 0.35) if effects else (0.1, 0.7)
+    sharp, rounded = (0.4, 0.35) if spiked else (0.1, 0.7)
     return [
-        Shape(3 * spiked, (spike, slab)),
-        Shape(spiked, (blunt, heavy_slab)),
-        Shape(spiked, (blunt, side_slab)),
+        Shape(3 * sharp, (spike, slab)),
+        Shape(sharp, (blunt, heavy_slab)),
+        Shape(2 * sharp, (blunt, side_slab)),
         Shape(rounded, (core, strays)),
-        Shape(rounded, (core, outliers)),
+        Shape(2 * rounded, (core, outliers)),
     ]
 
 
@@ -118,4 +127,4 @@ def _clustered_shapes() -> list[Shape]:
         Bump(width, Unknown(-1.1, 0.6), Unknown(-0.3, 1)),
         Bump(width, Unknown(1.4, 0.6), Unknown(-0.7, 1)),
     )
-    return [Shape(1.2, two), Shape(0.2, unlike), Shape(0.5, three)]
+    return [Shape(2.4, two), Shape(0.4, unlike), Shape(1, three)]

@@ -74,15 +74,15 @@ class Standardised:
     def warnings(self) -> tuple[str, ...]:
         return tuple(kind.warning for kind in kinds_of_events(self.data) if not kind.counts.any())
 
-    def log_marginals(self, components: Distribution, count: int) -> Array:
-        """The log density of each row under each of `count` components."""
-        data = self.data
+    def log_marginals(self, centres: Array, widths: Array) -> Array:
+        """The log density of each row under each of these components."""
+        data, components, count = self.data, self.components(centres, widths), centres.size
         terms = map_blocks(lambda rows: data.take(rows).log_marginal(components), data.size, count)
         return per_row(terms, len(self.weights))
 
     def components(self, centres: Array, widths: Array) -> Distribution:
         """Conjugate priors as (k, 1), from centres and widths in these units."""
-        centres, widths = centres.reshape(-1, 1), widths.reshape(-1, 1)
+        centres, widths = (each.reshape(-1, 1) for each in np.broadcast_arrays(centres, widths))
         return self.data.component(self.origin + self.unit * centres, self.unit * widths)
 
 
