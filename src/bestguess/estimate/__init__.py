@@ -8,6 +8,7 @@ not depend on how the quantity is written. The data are numbers, arrays, or name
 from bestguess.estimate.answers import NoAnswerError
 from bestguess.estimate.counts import proportion, rate, rate_ratio
 from bestguess.estimate.normal import mean, sd, variance
+from bestguess.estimate.own import model
 from bestguess.estimate.positive import failure_rate, uniform_maximum
 from bestguess.estimate.standardised import cv, effect_size
 from bestguess.estimate.two_samples import correlation, difference, variance_ratio
@@ -20,6 +21,7 @@ __all__ = [
     "effect_size",
     "failure_rate",
     "mean",
+    "model",
     "proportion",
     "rate",
     "rate_ratio",

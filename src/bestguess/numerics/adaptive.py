@@ -17,7 +17,6 @@ Integrand: TypeAlias = Callable[[Array, Indices], Array]
 """From points (nodes, panels) and each panel's row, to values (nodes, outputs, panels)."""
 
 _MOST_HALVINGS = 45
-_MOST_PANELS_A_ROW = 2000
 _PANELS_AT_ONCE = 4096
 # A sum of this many terms takes as long as a panel that is not summed term by term.
 _SHORT = 3 * len(NODES)
@@ -30,6 +29,7 @@ def integrals(
     tolerance: float = 1e-7,
     floor: Numbers = 0.0,
     discrete: bool = False,
+    most: int = 2000,
 ) -> Array:
     """The integrals over each row's `edges`, which are (edges, rows), as (outputs, rows).
 
@@ -55,8 +55,8 @@ def integrals(
         )
         allowed = tolerance * (magnitude + by_row(np.abs(area), rows))
         rough = (error > allowed[:, rows]).any(axis=0) & (halvings < _MOST_HALVINGS)
-        # So many unresolved panels are rounding noise, which no halving removes.
-        rough &= np.bincount(rows[rough], minlength=size)[rows] < _MOST_PANELS_A_ROW
+        # Over `most` unresolved panels in a row are rounding noise, which no halving removes.
+        rough &= np.bincount(rows[rough], minlength=size)[rows] < most
         total = total + by_row(area[:, ~rough], rows[~rough])
         magnitude = magnitude + by_row(np.abs(area[:, ~rough]), rows[~rough])
         if not rough.any():
