@@ -7,6 +7,7 @@ not depend on how the quantity is written. The data are numbers, arrays, or name
 
 from bestguess.estimate.answers import NoAnswerError
 from bestguess.estimate.counts import proportion, rate, rate_ratio
+from bestguess.estimate.joint import mean_and_sd
 from bestguess.estimate.normal import mean, sd, variance
 from bestguess.estimate.own import model
 from bestguess.estimate.positive import failure_rate, uniform_maximum
@@ -21,6 +22,7 @@ __all__ = [
     "effect_size",
     "failure_rate",
     "mean",
+    "mean_and_sd",
     "model",
     "proportion",
     "rate",

@@ -1,9 +1,9 @@
 """From a model and its statistics to a result, leaving out the rows that have no answer."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import partial, wraps
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -11,10 +11,26 @@ from bestguess.distributions.point import Point
 from bestguess.errors import InputError
 from bestguess.models.belief import Belief, PartialBelief
 from bestguess.models.quantity import Quantity
-from bestguess.numerics.arrays import Array, Mask, Numbers, floats, per_row
+from bestguess.numerics.arrays import Array, Mask, Numbers, floats, per_row, quiet
 from bestguess.result import Result
+from bestguess.tables.calls import written_call
 from bestguess.tables.layout import Layout
 from bestguess.tables.notes import Notes
+
+Call = ParamSpec("Call")
+Outcome = TypeVar("Outcome", bound=Result)
+
+
+def verb(function: Callable[Call, Outcome]) -> Callable[Call, Outcome]:
+    """Keep NumPy's warnings in, and record the call for the result's report."""
+
+    @wraps(function)
+    @quiet
+    def recorded(*arguments: Call.args, **keywords: Call.kwargs) -> Outcome:
+        call = written_call(function, arguments, keywords)
+        return replace(function(*arguments, **keywords), call=call)
+
+    return recorded
 
 
 class NoAnswerError(InputError):
@@ -86,7 +102,7 @@ def sift(layout: Layout, remarks: Sequence[Remark]) -> tuple[Mask, Notes]:
             continue
         notes = notes.add(rows, remark.text)
         if isinstance(remark, Gap):
-            if remark.refused_alone and layout.size == 1:
+            if remark.refused_alone and layout.size == 1 and not layout.origin.is_part:
                 raise NoAnswerError(remark.text)
             answered &= ~rows
     return answered, notes

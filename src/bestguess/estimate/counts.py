@@ -6,12 +6,12 @@ import numpy as np
 
 from bestguess.estimate import doubts
 from bestguess.estimate.amounts import amount, unit_totals
-from bestguess.estimate.answers import Gap, Remark, answer, missing
+from bestguess.estimate.answers import Gap, Remark, answer, missing, verb
 from bestguess.estimate.readings import layout_of, pair, whole
 from bestguess.models.quantity import Quantity
 from bestguess.models.reference import binomial, poisson
 from bestguess.models.reference.rate_ratio import rate_ratio as ratio_of_rates
-from bestguess.numerics.arrays import Array, quiet
+from bestguess.numerics.arrays import Array
 from bestguess.result import Result
 from bestguess.tables.arguments import Arguments
 
@@ -23,7 +23,7 @@ _NO_EXPOSURE = "With no exposure there is no answer."
 _POISSON = "Assumes that events come singly and independently, at a steady rate."
 
 
-@quiet
+@verb
 def proportion(successes: Any, trials: Any, *, data: Any = None, by: Any = None) -> Result:
     """The chance of success, from a count of successes in independent trials.
 
@@ -44,7 +44,7 @@ def proportion(successes: Any, trials: Any, *, data: Any = None, by: Any = None)
     total, size = unit_totals(inputs, hits.values, tries), unit_totals(inputs, tries, hits.values)
     return answer(
         PROPORTION,
-        layout_of(inputs, True, successes=whole(total), trials=whole(size)),
+        layout_of(inputs, True, successes=whole(inputs, total), trials=whole(inputs, size)),
         binomial.proportion,
         (total, size),
         [
@@ -56,7 +56,7 @@ def proportion(successes: Any, trials: Any, *, data: Any = None, by: Any = None)
     )
 
 
-@quiet
+@verb
 def rate(count: Any, exposure: Any = 1, *, data: Any = None, by: Any = None) -> Result:
     """The rate of events for each unit of exposure, such as time or area.
 
@@ -68,11 +68,11 @@ def rate(count: Any, exposure: Any = 1, *, data: Any = None, by: Any = None) -> 
     """
     inputs = Arguments(data, by=by)
     events, extent, remarks = _events(inputs, count, exposure, "count", "exposure")
-    layout = layout_of(inputs, True, count=whole(events), exposure=extent)
+    layout = layout_of(inputs, True, count=whole(inputs, events), exposure=extent)
     return answer(RATE, layout, poisson.rate, (events, extent), remarks, [_POISSON])
 
 
-@quiet
+@verb
 def rate_ratio(counts: Any, exposures: Any = (1, 1), *, data: Any = None, by: Any = None) -> Result:
     """The first rate of events over the second. Each argument is a pair.
 
@@ -90,9 +90,9 @@ def rate_ratio(counts: Any, exposures: Any = (1, 1), *, data: Any = None, by: An
         )
     )
     shown = {
-        "count_x": whole(first),
+        "count_x": whole(inputs, first),
         "exposure_x": extent,
-        "count_y": whole(second),
+        "count_y": whole(inputs, second),
         "exposure_y": other_extent,
     }
     none = Remark(first + second == 0, "With no events at all, this is the prior alone.")

@@ -8,25 +8,28 @@ import numpy as np
 
 from bestguess.errors import InputError
 from bestguess.estimate import doubts
-from bestguess.estimate.answers import Gap, Remark, answer, missing
+from bestguess.estimate.answers import Gap, Remark, answer, missing, verb
 from bestguess.estimate.readings import Sample, figure, one_sample, per_sample, sample_layout
 from bestguess.models.belief import Belief
 from bestguess.models.quantity import Quantity
 from bestguess.models.reference.scale import normal_sd, normal_variance
 from bestguess.models.reference.student import normal_mean
-from bestguess.numerics.arrays import Array, per_row, quiet
+from bestguess.numerics.arrays import Array, per_row
 from bestguess.result import Result
 from bestguess.tables.arguments import Arguments
-from bestguess.tables.text import number
 
 SD = Quantity("standard deviation", lower=0.0, power=2.0)
 VARIANCE = Quantity("variance", lower=0.0)
 MEAN = Quantity("mean")
 
 NORMAL = "Assumes independent readings from one normal distribution, and no other knowledge."
+_AGAINST_SAMPLE_SD = (
+    "Formulas such as t and Cpk expect the usual sample SD, which is in the column sample_sd. It "
+    "tends to be too small: from 2 readings the intrinsic estimate is 58% larger, and from 10, 5%."
+)
 
 
-@quiet
+@verb
 def sd(
     values: Any = None,
     *,
@@ -55,7 +58,7 @@ def sd(
     return _spread(SD, normal_sd, inputs, values, known_mean, sample_mean, sample_sd, n, df)
 
 
-@quiet
+@verb
 def variance(
     values: Any = None,
     *,
@@ -81,7 +84,7 @@ def variance(
     )
 
 
-@quiet
+@verb
 def mean(
     values: Any = None,
     *,
@@ -109,7 +112,7 @@ def mean(
         MEAN,
         sample_layout(inputs, sample),
         normal_mean,
-        (sample.mean, sample.sd / np.sqrt(sample.n), sample.df, sample.n),
+        mean_statistics(sample),
         [*sample.gaps(", or give a known error to `shrink.means`"), *doubts.outliers(sample)],
         [NORMAL],
     )
@@ -156,10 +159,9 @@ def _spread(
     layout = sample_layout(inputs, sample)
     columns = {}
     if quantity is SD:
-        plain = per_row(usual.sd, layout.size)
-        method.append(_against_sample_sd(plain))
+        method.append(_AGAINST_SAMPLE_SD)
         if not (layout.keeps_rows and isinstance(sample_sd, str) and sample_sd == "sample_sd"):
-            columns["sample_sd"] = plain
+            columns["sample_sd"] = per_row(usual.sd, layout.size)
     statistics = (sample.squares, sample.df, sample.n)
     return answer(quantity, layout, model, statistics, remarks, method, columns)
 
@@ -180,9 +182,5 @@ def _about(sample: Sample, centre: Array, df: Array) -> Sample:
     return replace(sample, squares=sample.squares + sample.n * (sample.mean - centre) ** 2, df=df)
 
 
-def _against_sample_sd(plain: Array) -> str:
-    value = f", {number(plain[0])}" if plain.size == 1 and np.isfinite(plain[0]) else ""
-    return (
-        f"Formulas such as t and Cpk expect the usual sample SD (sample_sd{value}). It tends to "
-        "be too small: from 2 readings the intrinsic estimate is 58% larger, and from 10, 5%."
-    )
+def mean_statistics(sample: Sample) -> tuple[Array, ...]:
+    return sample.mean, sample.sd / np.sqrt(sample.n), sample.df, sample.n

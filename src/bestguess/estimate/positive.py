@@ -7,12 +7,12 @@ import numpy as np
 from bestguess.errors import InputError
 from bestguess.estimate import doubts
 from bestguess.estimate.amounts import amount, unit_totals
-from bestguess.estimate.answers import Gap, Remark, answer, missing
+from bestguess.estimate.answers import Gap, Remark, answer, missing, verb
 from bestguess.estimate.readings import either, layout_of, whole
 from bestguess.models.quantity import Quantity
 from bestguess.models.reference import uniform
 from bestguess.models.reference.scale import exponential_rate
-from bestguess.numerics.arrays import Array, floats, per_row, quiet
+from bestguess.numerics.arrays import Array, floats, per_row
 from bestguess.result import Result
 from bestguess.tables.arguments import Arguments
 from bestguess.tables.column import Column
@@ -24,7 +24,7 @@ MAXIMUM = Quantity("upper end", lower=0.0)
 _NO_READINGS = "There are no readings."
 
 
-@quiet
+@verb
 def failure_rate(
     values: Any = None,
     *,
@@ -53,7 +53,10 @@ def failure_rate(
     figures = {"sample_mean": sample_mean, "total_time": total_time, "n": n}
     if summarised := either({"values": values, "censored": censored}, figures):
         failures, time = _life_figures(inputs, sample_mean, total_time, n)
-        shown, remarks = {"n": whole(failures), "total_time": time}, [missing(failures, time)]
+        shown, remarks = (
+            {"n": whole(inputs, failures), "total_time": time},
+            [missing(failures, time)],
+        )
     else:
         column, lifetimes = _not_negative(inputs, values, "A lifetime")
         failures, time = floats(lifetimes.count), lifetimes.mean * lifetimes.count
@@ -62,7 +65,7 @@ def failure_rate(
             remarks.append(doubts.not_exponential(lifetimes))
         else:
             failures = failures - _survivors(inputs, column, censored)
-            shown["failures"] = whole(failures)
+            shown["failures"] = whole(inputs, failures)
             method.append(
                 "It is exact if the test ended at a set number of failures, and approximate if it "
                 "ended at a set time."
@@ -75,7 +78,7 @@ def failure_rate(
     return answer(FAILURE_RATE, layout, exponential_rate, (failures, time), remarks, method)
 
 
-@quiet
+@verb
 def uniform_maximum(
     values: Any = None,
     *,
@@ -108,7 +111,7 @@ def uniform_maximum(
         remarks = [Gap(count == 0, _NO_READINGS), doubts.not_uniform(readings)]
     return answer(
         MAXIMUM,
-        layout_of(inputs, summarised, n=whole(count), sample_maximum=largest),
+        layout_of(inputs, summarised, n=whole(inputs, count), sample_maximum=largest),
         uniform.uniform_maximum,
         (largest, count),
         [*remarks, Gap(largest == 0, "Every reading is 0. Record more digits.")],

@@ -40,10 +40,6 @@ class Sample:
     def sd(self) -> Array:
         return np.sqrt(self.squares / self.df)
 
-    def counts(self) -> Any:
-        """`n` as a table shows it."""
-        return whole(self.n) if self.readings is None else self.readings.count
-
     def absent(self) -> list[Gap]:
         if self.readings is not None:
             return [Gap(self.n == 0, "There are no readings.")]
@@ -66,9 +62,11 @@ ALL_EQUAL = "The readings are all equal, so their spread is below what was recor
 _NO_INFORMATION = "With no readings or no degrees of freedom there is no answer."
 
 
-def whole(counts: Array) -> Any:
-    """Counts as a table shows them."""
-    return counts if np.isnan(counts).any() else counts.astype(np.int64)
+def whole(inputs: Arguments, counts: Array) -> Any:
+    """Counts as a table shows them. A group with only missing rows has counted nothing."""
+    if inputs.groups is None and np.isnan(counts).any():
+        return counts
+    return np.nan_to_num(counts).astype(np.int64)
 
 
 def either(readings: dict[str, Any], figures: dict[str, Any]) -> bool:
@@ -191,7 +189,10 @@ def layout_of(inputs: Arguments, summarised: bool, **shown: Any) -> Layout:
 
 def sample_layout(inputs: Arguments, *samples: Sample) -> Layout:
     names = ["n"] if len(samples) == 1 else ["n_x", "n_y"]
-    counts = {name: sample.counts() for name, sample in zip(names, samples, strict=True)}
+    counts = {
+        name: whole(inputs, sample.n) if sample.readings is None else sample.readings.count
+        for name, sample in zip(names, samples, strict=True)
+    }
     if len(samples) > 1 and inputs.groups is not None:
         counts = {"n": counts["n_x"] + counts["n_y"], **counts}
     return layout_of(inputs, samples[0].readings is None, **counts)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from bestguess.estimate import doubts
-from bestguess.estimate.answers import Gap, Remark, answer
+from bestguess.estimate.answers import Gap, Remark, answer, verb
 from bestguess.estimate.normal import NORMAL
 from bestguess.estimate.readings import one_sample, pooled, sample_layout, two_samples
 from bestguess.estimate.two_samples import TWO_NORMALS
@@ -16,7 +16,7 @@ from bestguess.models.reference.effect_size import (
     standardised_difference,
     standardised_mean,
 )
-from bestguess.numerics.arrays import Array, Mask, per_row, quiet
+from bestguess.numerics.arrays import Array, Mask, per_row
 from bestguess.numerics.distinct import once_each
 from bestguess.result import Result
 from bestguess.tables.arguments import Arguments
@@ -33,7 +33,7 @@ _MAY_BE_ZERO = (
 )
 
 
-@quiet
+@verb
 def effect_size(
     x: Any = None,
     y: Any = None,
@@ -81,7 +81,7 @@ def effect_size(
     )
 
 
-@quiet
+@verb
 def cv(
     values: Any = None,
     *,

@@ -8,7 +8,7 @@ import numpy as np
 from bestguess.errors import InputError
 from bestguess.estimate import doubts
 from bestguess.estimate.amounts import amount
-from bestguess.estimate.answers import Gap, Remark, answer, missing
+from bestguess.estimate.answers import Gap, Remark, answer, missing, verb
 from bestguess.estimate.readings import (
     Sample,
     either,
@@ -23,7 +23,7 @@ from bestguess.models.reference import behrens_fisher
 from bestguess.models.reference.correlation import correlation as fisher_correlation
 from bestguess.models.reference.student import normal_mean
 from bestguess.models.reference.variance_ratio import variance_ratio as ratio_of_variances
-from bestguess.numerics.arrays import Array, floats, quiet
+from bestguess.numerics.arrays import Array, floats
 from bestguess.result import Result
 from bestguess.tables.arguments import Arguments
 from bestguess.tables.samples import summarise
@@ -37,7 +37,7 @@ TWO_NORMALS = "Assumes two independent samples of normal readings"
 _ROUNDING = 2e-15
 
 
-@quiet
+@verb
 def difference(
     x: Any = None,
     y: Any = None,
@@ -81,7 +81,7 @@ def difference(
     )
 
 
-@quiet
+@verb
 def variance_ratio(
     x: Any = None,
     y: Any = None,
@@ -116,7 +116,7 @@ def variance_ratio(
     )
 
 
-@quiet
+@verb
 def correlation(
     x: Any = None,
     y: Any = None,
@@ -150,7 +150,7 @@ def correlation(
         seen, count, remarks = _sample_correlation(inputs, x, y)
     return answer(
         CORRELATION,
-        layout_of(inputs, summarised, n=whole(count), sample_correlation=seen),
+        layout_of(inputs, summarised, n=whole(inputs, count), sample_correlation=seen),
         fisher_correlation,
         (seen, count),
         [

@@ -29,21 +29,31 @@ def parameters_of(ranges: Any, quantity: str | None) -> tuple[Parameter, ...]:
 def _range(given: Any, what: str) -> tuple[float, float]:
     try:
         lower, upper = given
-        lower, upper = float(-np.inf if lower is None else lower), float(np.inf if upper is None else upper)
+        lower, upper = (
+            float(-np.inf if lower is None else lower),
+            float(np.inf if upper is None else upper),
+        )
     except (TypeError, ValueError):
         lower = upper = np.nan
     if not lower < upper:
-        raise InputError(f"{what} must be a pair (lower, upper), such as (0, inf); not {given!r:.60}.")
+        raise InputError(
+            f"{what} must be a pair (lower, upper), such as (0, inf); not {given!r:.60}."
+        )
     return lower, upper
 
 
 def _by_name(
-    function: Callable[..., Any], what: str, parameters: tuple[Parameter, ...], fixed: Mapping[str, Any]
+    function: Callable[..., Any],
+    what: str,
+    parameters: tuple[Parameter, ...],
+    fixed: Mapping[str, Any],
 ) -> Callable[..., Any]:
     """The user's function, taking the parameters last and in our order."""
     names = [parameter.name for parameter in parameters]
     if not callable(function):
-        raise InputError(f"`{what}` must be a function of the parameters, such as lambda {', '.join(names)}: ...")
+        raise InputError(
+            f"`{what}` must be a function of the parameters, such as lambda {', '.join(names)}: ..."
+        )
 
     def call(*arguments: Array) -> Any:
         leading, values = arguments[: -len(names)], arguments[-len(names) :]
@@ -79,7 +89,9 @@ def family_of(
         log_density = _by_name(log_likelihood, "log_likelihood", parameters, fixed)
         limits = _by_name(ends, "support", parameters, fixed) if callable(ends) else lambda *_: both
         hints = tuple(np.quantile(readings, [0, 0.5, 1]).tolist()) if readings.size else ()
-        chosen = Family(parameters, lambda own: WrittenReadings(discrete, log_density, limits, hints, own))
+        chosen = Family(
+            parameters, lambda own: WrittenReadings(discrete, log_density, limits, hints, own)
+        )
     elif support is not None or discrete:
         raise InputError("A SciPy `family` knows its own `support` and whether it is `discrete`.")
     else:
@@ -123,7 +135,9 @@ def check_model(family: Family, place: Array) -> None:
             )
 
 
-def log_prior_of(prior: Any, family: Family, readings: Array) -> tuple[Callable[[Array], Array], str]:
+def log_prior_of(
+    prior: Any, family: Family, readings: Array
+) -> tuple[Callable[[Array], Array], str]:
     """The log prior density of a place, and its name."""
     if prior is None or (isinstance(prior, str) and prior.lower() == "jeffreys"):
         return _jeffreys(family, readings), "Jeffreys' prior, computed from the model"
@@ -144,10 +158,15 @@ def log_prior_of(prior: Any, family: Family, readings: Array) -> tuple[Callable[
     elif family.nuisance or (one := (plain := as_plain(prior)).distribution()).points is not None:
         raise InputError("Give `prior` as a joint density: a function of all the parameters.")
     else:
-        log_density, name = (lambda *values: one.logpdf(values[0][:, None])[:, 0]), f"the prior {plain}"
+        log_density, name = (
+            (lambda *values: one.logpdf(values[0][:, None])[:, 0]),
+            f"the prior {plain}",
+        )
 
     def log_prior(place: Array) -> Array:
-        stretch = sum(own.coordinate.log_slope(u) for own, u in zip(family.parameters, place, strict=True))
+        stretch = sum(
+            own.coordinate.log_slope(u) for own, u in zip(family.parameters, place, strict=True)
+        )
         return log_density(*family.values(place)) + stretch
 
     return log_prior, name

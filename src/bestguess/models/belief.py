@@ -44,7 +44,7 @@ class Belief(Batch):
         return np.zeros(self.size, np.bool_)
 
     def invariant(self, find: Callable[["Belief"], Array]) -> Array:
-        """Values that follow one-to-one maps, found by `find` on the simplest form of the belief."""
+        """Values that follow one-to-one maps, by `find` on the simplest form of the belief."""
         return find(self)
 
 

@@ -57,7 +57,7 @@ class Divergence:
             guess = np.clip(back(u), *block.support())
             return block.expect(lambda truth: self.slope(guess, truth), self.kinks(guess))
 
-        root = find_root(slope, centre, width, tolerance=1e-11)
+        root = find_root(slope, centre, width / 8, tolerance=1e-9)
         return np.where(width == 0, back(centre), np.clip(back(root), *block.support()))
 
 

@@ -14,7 +14,8 @@ from numpy.polynomial import chebyshev
 from bestguess.numerics.arrays import Array, Indices, quiet
 from bestguess.numerics.blocks import map_blocks
 
-_TOLERANCE = 1e-9
+# A bound on the last coefficients. The error is several times smaller.
+_TOLERANCE = 1e-8
 _FIRST_TERMS = {1: 24, 2: 12}
 _MOST_TERMS = 40
 # Points per node from which a fit is worth trying.
@@ -32,7 +33,7 @@ def charted(
     """The function at each of `points`, which is (coordinates, rows), as (..., rows).
 
     `at_points(*coordinates)` computes it anywhere, and `at_rows` at some of the given points.
-    It may have a corner where the first coordinate is 0. The error is about 1e-9 of its size.
+    It may have a corner where the first coordinate is 0. The error is under 1e-8 of its size.
     """
     size = points.shape[-1]
     start = np.full(len(points), _FIRST_TERMS.get(int(np.count_nonzero(np.ptp(points, axis=1))), 8))
@@ -66,13 +67,10 @@ def charted(
         # Coefficients fall about geometrically, which tells how many are needed.
         needed = terms * np.log(_TOLERANCE / 10) / np.log(np.clip(errors, 1e-300, 0.1))
         terms = np.where(errors > _TOLERANCE, np.ceil(needed) + 1, terms).astype(np.intp)
-        if terms.max() <= _MOST_TERMS:
-            pending.append((rows, terms))
-        else:
-            axis = terms.argmax()
-            terms = np.minimum(terms, _FIRST_TERMS[1])
-            below = own[axis] < middle[axis]
-            pending += [(rows[below], terms), (rows[~below], terms)]
+        halved = (terms > _MOST_TERMS) | (errors > 1e-3)
+        sides = (1 << np.flatnonzero(halved)) @ (own < middle[:, None])[halved]
+        terms = np.where(halved, _FIRST_TERMS[1], terms)
+        pending += [(rows[sides == side], terms) for side in np.flatnonzero(np.bincount(sides))]
     if unsolved.any():
         rest = np.flatnonzero(unsolved)
         found.append((rest, at_rows(rest)))

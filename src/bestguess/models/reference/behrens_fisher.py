@@ -96,10 +96,10 @@ class BehrensFisher(Model):
         return np.cos(self.angle) * first + np.sin(self.angle) * second
 
     def chart(self) -> tuple[Numbers, ...]:
-        return np.log(np.tan(self.angle)), 1 / self.df, 1 / self.other_df
+        return 1 / self.df, 1 / self.other_df, self.angle
 
     def at(self, *chart: Array) -> Self:
-        return type(self)(np.arctan(np.exp(chart[0])), 1 / chart[1], 1 / chart[2])
+        return type(self)(chart[2], 1 / chart[0], 1 / chart[1])
 
 
 def _least_divergence(first: Array, second: Array, n: Array, other_n: Array) -> Array:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import special
 
 from bestguess.distributions.base import SCORES
 from bestguess.distributions.mapped import Map
@@ -18,21 +17,21 @@ from bestguess.models.divergences import Divergence
 from bestguess.models.reference.model import Model, ReferenceBelief
 from bestguess.numerics.arrays import Array, Numbers, shared
 
-_SERIES_FROM = 16
-
 
 def _log_cosh(x: Array) -> Array:
     return np.log1p(2 * np.sinh(x / 2) ** 2)
 
 
-def _hypergeometric(c: Array, x: Array) -> Array:
-    """₂F₁(1/2, 1/2; c; x). SciPy's is slow near x = 1, and fails there for a large c."""
-    total = np.ones_like(x)
-    for k in range(32, 0, -1):
-        total *= x * ((k - 0.5) ** 2 / (k * (c + k - 1)))
-        total += 1
-    if (slow := (c < _SERIES_FROM) & (x > 0.55)).any():
-        total[slow] = special.hyp2f1(0.5, 0.5, np.broadcast_to(c, x.shape)[slow], x[slow])
+def _nuisance_integral(n: Array, gap: Array) -> Array:
+    """₂F₁(1/2, 1/2; n − 1/2; 1 − gap) up to a factor in n, by a trapezoid rule.
+
+    It is the integral of cosh(v)^(3 − 2n)/√(1 + gap·sinh²v). SciPy's function takes a microsecond.
+    """
+    power = 2 * n - 3
+    v = np.multiply.outer(np.arange(0.5, 26), 0.55 / np.sqrt(power))
+    total = np.zeros_like(gap)
+    for weight, square in zip(np.exp(-power * _log_cosh(v)), np.sinh(v) ** 2, strict=True):
+        total += weight / np.sqrt(1 + gap * square)
     return total
 
 
@@ -56,17 +55,17 @@ class FisherZ(Model, Tabulated):
         )
 
     def log_kernel(self, u: Array) -> Array:
-        series = _hypergeometric(self.n - 0.5, (1 + np.tanh(self.z) * np.tanh(u)) / 2)
-        return (1.5 - self.n) * _log_cosh(u - self.z) - _log_cosh(u) / 2 + np.log(series)
+        rest = _nuisance_integral(self.n, (1 - np.tanh(self.z) * np.tanh(u)) / 2)
+        return (1.5 - self.n) * _log_cosh(u - self.z) - _log_cosh(u) / 2 + np.log(rest)
 
     def edges(self) -> Array:
         return self.z + SCORES / np.sqrt(self.n - 1) + SCORES * np.abs(SCORES) / (2 * self.n - 2)
 
     def chart(self) -> tuple[Numbers, ...]:
-        return self.z, np.log(self.n - 1)
+        return np.log(self.n - 1), np.arcsinh(self.z)
 
     def at(self, *chart: Array) -> Self:
-        return type(self)(chart[0], np.exp(chart[1]) + 1)
+        return type(self)(np.sinh(chart[1]), np.exp(chart[0]) + 1)
 
 
 def _fisher_z(correlation: Array) -> Array:

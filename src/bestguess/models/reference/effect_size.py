@@ -23,7 +23,7 @@ from bestguess.numerics.arrays import Array, Indices, Numbers, floats, shared, t
 from bestguess.numerics.caching import cached_property
 
 _ROOT_TWO = float(np.sqrt(2))
-# A trapezoid rule in SDs of log w, stretched to the left, where the integrand falls only as a power.
+# A trapezoid rule in SDs of log w, stretched to the left, where the integrand falls slowly.
 _STEPS = np.arange(-9.0, 7.6, 0.4)
 _NODES = _STEPS - 0.1 * np.exp(-_STEPS / 1.5)
 _WEIGHTS = 1 + np.exp(-_STEPS / 1.5) / 15
@@ -106,11 +106,11 @@ class StandardisedMean(Model, Tabulated):
         return self.coordinate.forward(marks + SCORES / np.sqrt(self.df + self.means))
 
     def chart(self) -> tuple[Numbers, ...]:
-        return np.arcsinh(self.seen * np.sqrt(self.df)), np.log(self.df)
+        return np.arcsinh(2 * self.seen * np.sqrt(self.df)), np.log(self.df)
 
     def at(self, *chart: Array) -> Self:
         df = np.exp(chart[1])
-        return type(self)(np.sinh(chart[0]) / np.sqrt(df), df, self.means)
+        return type(self)(np.sinh(chart[0]) / (2 * np.sqrt(df)), df, self.means)
 
 
 def standardised_mean(seen: Array, n: Array) -> ReferenceBelief:

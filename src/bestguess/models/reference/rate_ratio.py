@@ -10,10 +10,9 @@ from functools import cache
 import numpy as np
 
 from bestguess.distributions.mapped import Affine
-from bestguess.distributions.odds import Odds
 from bestguess.models.belief import Belief, ScaledBelief
 from bestguess.models.divergences import Divergence, bernoulli_kl
-from bestguess.models.reference.counts import TwoCounts
+from bestguess.models.reference.counts import CountOdds
 from bestguess.models.reference.model import ReferenceBelief
 from bestguess.numerics.arrays import Array
 from bestguess.numerics.roots import root_between
@@ -35,37 +34,46 @@ def _value(guess: Array, truth: Array) -> Array:
 
 def _slope(guess: Array, truth: Array) -> Array:
     null, true = _shares(guess, truth)
-    from_truth, from_null = _directions(null, true)
     towards = np.where(guess > 1, true - null, null - true)
-    away = (1 - from_null) * null * (1 - null) * np.log(guess / truth)
-    return np.where(from_truth <= from_null, towards, away)
+    away = np.exp(-bernoulli_kl(null, true)) * (null * (1 - null)) * np.log(guess / truth)
+    # Told by position: near equal counts the two directions differ by less than their rounding.
+    return np.where((truth > guess) != (truth > _crossing(guess)), away, towards)
 
 
 @cache
-def _crossing() -> tuple[Array, Array]:
+def _crossings() -> tuple[Array, Array]:
     """For p₀ between 1/e and 1/2, the directions change places again at some p over 1/2."""
-    true = 1 / (1 + np.exp(-np.sinh(np.linspace(0.2, 4, 4000)) / 2))
+    true = 1 / (1 + np.exp(-np.sinh(np.linspace(0.2, 4.8, 3000)) / 2))
 
     def difference(null: Array) -> Array:
         return np.subtract(*_directions(null, true))
 
-    null = root_between(difference, np.full_like(true, 0.3), 0.5, 1e-13)
+    null = root_between(difference, np.full_like(true, 0.3), 0.5, 1e-14)
     return np.append(0, np.log((1 - null) / null)), np.append(0, np.log(true / (1 - true)))
 
 
-def _kinks(guess: Array) -> list[Array]:
-    u = np.log(guess)
-    return [guess, np.exp(-np.sign(u) * np.interp(np.abs(u), *_crossing()))]
+def _crossing(guess: Array) -> Array:
+    """The true odds at which that happens: from a table, and one step of Newton's method."""
+    distance = np.abs(np.log(guess))
+    u = np.interp(distance, *_crossings(), right=np.inf)
+    null, true = _shares(guess, guess)[0], 1 / (1 + np.exp(-u))
+    from_truth, from_null = _directions(null, true)
+    rise = true * (1 - true) * (u + distance) - (1 - from_null) * (true - null)
+    step = (from_truth - from_null) / rise
+    u = np.where(np.abs(step) < 0.01 * u, u - step, u)
+    return np.exp(np.where(guess > 1, -u, u))
 
 
-class CountOdds(TwoCounts, Odds):
+class RateOdds(CountOdds):
+    sharpness = 16.0
+
     @property
     def divergence(self) -> Divergence:
-        return Divergence(_value, _slope, _kinks)
+        return Divergence(_value, _slope, lambda guess: [guess, _crossing(guess)])
 
 
 def rate_ratio(first: Array, second: Array, exposure: Array, other_exposure: Array) -> Belief:
-    odds = ReferenceBelief.of(CountOdds(first + 0.5, second + 0.5), first + second + 0.5)
+    odds = ReferenceBelief.of(RateOdds(first + 0.5, second + 0.5), first + second + 0.5)
     stretch = other_exposure / exposure
     posterior = Affine(odds.posterior, 0.0, stretch)
     return ScaledBelief(posterior, exposure + other_exposure, odds, stretch)
