@@ -95,6 +95,12 @@ def test_a_density_on_a_log_axis_is_that_of_the_log():
     assert y / np.ptp(np.log(ax.get_xlim())) == pytest.approx(expected, rel=2e-3)
 
 
+def test_draws_give_a_smooth_curve():
+    ax = drawn(estimate.model(draws=np.random.default_rng(0).normal(size=2000)))
+    x, y = line(ax, "Posterior")
+    assert y / np.ptp(ax.get_xlim()) == pytest.approx(stats.norm.pdf(x), abs=0.04)
+
+
 def test_a_point_mass_is_a_spike_and_no_part_of_the_curve():
     prior = priors.Mixture([priors.Discrete([0], [1]), priors.Normal(0, 2)], [0.8, 0.2])
     ax = drawn(many(200, prior=prior), "prior")
@@ -113,6 +119,12 @@ def test_histogram_counts_weights_and_keeps_to_whole_counts():
 def test_loss_curve_is_the_variance_plus_the_squared_distance():
     x, y = drawn(score(), "loss").lines[0].get_data()
     assert y == pytest.approx(69.2308 + (x - 120.3846) ** 2, rel=1e-4)
+
+
+def test_loss_curve_without_a_formula():
+    x, y = drawn(score(), "loss", loss="absolute").lines[0].get_data()
+    distance = stats.foldnorm(np.abs(x - 120.3846) / 8.3205, scale=8.3205)
+    assert y == pytest.approx(distance.mean(), rel=1e-4)
 
 
 def test_scatter_of_a_large_table_is_a_sample_and_says_so():

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bestguess.distributions.base import Distribution
+from bestguess.distributions.sampled import Sampled
 from bestguess.numerics.arrays import Array, floats, per_row
 from bestguess.plots import style
 from bestguess.plots.axis import Span, rounded
@@ -35,8 +36,7 @@ class Outline:
         """The average of the distributions' rows, each part having the given weight in all."""
         grid = span.possible().grid(2 * _STEPS + 1)
         edges, total = grid[::2], sum(weight for weight, _ in parts)
-        below = sum(w * part.cdf(edges[:, None]).mean(axis=-1) for w, part in parts) / total
-        steps = np.diff(below)
+        steps = floats(sum(weight * _cell_masses(part, grid) for weight, part in parts)) / total
         atoms, masses = _point_masses([(weight / total, part) for weight, part in parts])
         inside = ~span.outside(atoms)
         if inside.sum() > _MOST_SPIKES:
@@ -85,6 +85,14 @@ def spike_scale(top: float, outlines: Iterable[Outline]) -> float:
     """The height of a certainty. The heaviest spike nears the top, unless it is slight."""
     masses = [max(each.masses.max(initial=0), 0.3 * each.heights.any()) for each in outlines]
     return 0.9 * top / (max(masses) or 1)
+
+
+def _cell_masses(part: Distribution, grid: Array) -> Array:
+    """The mean mass of the cells whose edges and middles alternate in `grid`."""
+    if isinstance(part, Sampled):
+        # Counting the draws in cells this narrow would show only their noise.
+        return part.pdf(grid[1::2]) * np.diff(grid[::2])
+    return np.diff(part.cdf(grid[::2, None]).mean(axis=-1))
 
 
 def _point_masses(parts: Sequence[tuple[float, Distribution]]) -> tuple[Array, Array]:

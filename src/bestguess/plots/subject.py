@@ -1,5 +1,6 @@
 """A result as the pictures see it: on the scale that users read, and a few rows at a time."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -63,7 +64,8 @@ class Subject:
     @property
     def quantity_name(self) -> str:
         name = self.result.quantity.name.removeprefix("true ")
-        return name[:1].upper() + name[1:]
+        # A symbol such as σ or k means something else as a capital.
+        return name[0].upper() + name[1:] if len(name) > 3 and name.isascii() else name
 
     @property
     def guesses(self) -> Array:
@@ -111,17 +113,19 @@ class Subject:
         return replace(self.answers, rows=rows)
 
     def names(self, rows: Indices, width: int, lines: int = 1) -> Lettering:
-        """The rows' names, with their numbers where the names alone look the same."""
         labels = [fitted(label, width, lines) for label in self.result.layout.labels(rows)]
         names = lettering(labels, in_browser=self.in_browser)
-        number = self.result.layout.origin.number
-        texts = [
-            text
-            if text and BOX not in text and names.texts.count(text) == 1
-            else f"{text} (row {number(row)})"
-            for text, row in zip(names.texts, rows, strict=True)
+        return replace(names, texts=self.told_apart(names.texts, rows))
+
+    def told_apart(self, names: list[str], rows: Indices) -> list[str]:
+        """The names, with the row's number after any that is blank, illegible or repeated."""
+        counts, number = Counter(names), self.result.layout.origin.number
+        return [
+            name
+            if name and BOX not in name and counts[name] == 1
+            else f"{name} (row {number(row)})"
+            for name, row in zip(names, rows, strict=True)
         ]
-        return replace(names, texts=texts)
 
     @cached_property
     def chosen_row(self) -> Indices:

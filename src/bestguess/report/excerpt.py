@@ -26,6 +26,14 @@ _MEANINGS = {
     "upper": "its upper end",
     "prob_above": "the chance that the true value is above {threshold}",
     "prob_below": "the chance that the true value is below {threshold}",
+    "loss_if_act": "the expected loss of acting",
+    "loss_if_not": "that of not acting",
+    "value_of_one_more": "how far one more measurement would cut the expected loss",
+    "selected": "whether the row is among those chosen in the findings",
+    "rank": "the expected rank of the true value, 1 being the best",
+    "prob_top": "the chance that the row is truly among the best",
+    "false_sign_rate": "the chance that the likelier sign is wrong",
+    "null_probability": "the chance of no effect at all",
     "note": "numbers of the notes below",
 }
 
@@ -70,7 +78,8 @@ def excerpt(subject: Subject) -> Excerpt:
     columns = [[_cut(cell, _LONGEST_CELL) for cell in column] for column in short.columns]
     if not layout.scalar:
         names, numeric = [safe(key or "name"), *names], [False, *numeric]
-        columns.insert(0, [_cut(safe(label), _LONGEST_NAME) for label in labels])
+        shown = [_cut(safe(label), _LONGEST_NAME) for label in labels]
+        columns.insert(0, subject.told_apart(shown, rows))
     words = {"interval": subject.interval_name, "threshold": f"{subject.threshold or 0:.12g}"}
     meanings = {
         named[name]: meaning.format(**words)
