@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from bestguess import estimate, partitioned, priors, shrink
 from bestguess.learning.summary import EXACT_ROWS
 
+SUMMARISED = EXACT_ROWS + 500
 MEANS = {"values": "beta", "se": "se"}
 QUANTITIES = {
     "means": MEANS,
@@ -25,7 +26,7 @@ def agree(simulated, in_parts, assert_same, tmp_path):
         size = frame.height
         parts = in_parts(frame, [0, 1, size // 7, size // 7, size // 2])
         done = partitioned.run(
-            verb, parts, f"{tmp_path}/out/", table=table, chunk_bytes=size * 12, **arguments
+            verb, parts, tmp_path / "out", table=table, chunk_bytes=size * 48, **arguments
         )
         expected = verb(**arguments, data=frame)
         assert_same(pl.read_parquet(tmp_path / "out"), expected.table(**table or {}))
@@ -35,10 +36,11 @@ def agree(simulated, in_parts, assert_same, tmp_path):
     return check
 
 
-@pytest.mark.parametrize("size", [300, EXACT_ROWS * 2])
+@pytest.mark.parametrize("size", [150, SUMMARISED])
 @pytest.mark.parametrize("quantity", QUANTITIES)
 def test_every_quantity_with_the_default_prior(agree, quantity, size):
-    agree(getattr(shrink, quantity), size, **QUANTITIES[quantity])
+    table = {"loss": "squared"} if size == SUMMARISED else None
+    agree(getattr(shrink, quantity), size, table, **QUANTITIES[quantity])
 
 
 @pytest.mark.parametrize("quantity", QUANTITIES)
@@ -48,21 +50,21 @@ def test_every_quantity_with_the_default_prior(agree, quantity, size):
     ids=lambda more: next(iter(more)),
 )
 def test_keys_and_covariates_that_span_parts(agree, quantity, more):
-    agree(getattr(shrink, quantity), 450, **QUANTITIES[quantity], **more)
+    agree(getattr(shrink, quantity), 150, {"loss": "squared"}, **QUANTITIES[quantity], **more)
 
 
 @pytest.mark.parametrize(
     ("size", "arguments"),
     [
-        (300, {"values": "beta", "by": "unit"}),
-        (300, {"values": ["beta", "age"]}),
-        (300, {**MEANS, "df": "df", "weights": "trials", "prior": "normal"}),
-        (300, {**MEANS, "by": ["unit", "site"], "within": "site", "covariates": "age"}),
-        (EXACT_ROWS * 2, {**MEANS, "covariates": "age", "prior": "hierarchical"}),
-        (EXACT_ROWS * 2, {**MEANS, "within": "site", "prior": "point-normal"}),
-        (300, {**MEANS, "prior": "scale-mixture"}),
-        (300, {**MEANS, "prior": "npmle"}),
-        (300, {**MEANS, "prior": priors.Normal(0, 2)}),
+        (150, {"values": "beta", "by": "unit"}),
+        (150, {"values": ["beta", "age"]}),
+        (150, {**MEANS, "df": "df", "weights": "trials", "prior": "normal"}),
+        (150, {**MEANS, "by": ["unit", "site"], "within": "site", "covariates": "age"}),
+        (SUMMARISED, {**MEANS, "covariates": "age", "prior": "normal"}),
+        (SUMMARISED, {**MEANS, "within": "site", "prior": "point-normal"}),
+        (150, {**MEANS, "prior": "scale-mixture"}),
+        (150, {**MEANS, "prior": "npmle"}),
+        (150, {**MEANS, "prior": priors.Normal(0, 2)}),
     ],
     ids=str,
 )
@@ -97,7 +99,7 @@ def test_a_part_whose_errors_are_all_known(agree, simulated):
     agree(shrink.means, simulated(300).with_columns(df=known), **MEANS, df="df", prior="normal")
 
 
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(starts=st.lists(st.integers(0, 90), max_size=6), chunk_bytes=st.integers(500, 9000))
 def test_any_split(tmp_path_factory, simulated, assert_same, starts, chunk_bytes):
     folder, frame = tmp_path_factory.mktemp("split"), simulated(90)

@@ -77,7 +77,13 @@ def test_a_killed_worker_loses_and_doubles_nothing(
         with pytest.raises(InputError, match="has had no workers"):
             partitioned.run(shrink.means, "parts", "none/", executor=client, **MEANS)
     assert scheduler.poll() is None
-    assert sorted(os.listdir()) == ["dask", "killed", "out", "parts", "units.parquet"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        "dask",
+        "killed",
+        "out",
+        "parts",
+        "units.parquet",
+    ]
 
 
 def test_an_unreachable_scheduler(tmp_path, monkeypatch, simulated, in_parts):
@@ -88,7 +94,7 @@ def test_an_unreachable_scheduler(tmp_path, monkeypatch, simulated, in_parts):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.5)
     with pytest.raises(InputError, match=f"No Dask scheduler answers at {address}"):
         partitioned.run(shrink.means, parts, f"{tmp_path}/out/", scheduler=address, **MEANS)
-    assert os.listdir(tmp_path) == ["parts"]
+    assert [path.name for path in tmp_path.iterdir()] == ["parts"]
 
 
 def test_a_pool_of_processes(tmp_path, simulated, in_parts, assert_same):

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from bestguess import InputError, partitioned, priors, shrink
-from bestguess.partitioned import sources, whole
+from bestguess.partitioned import memory, sources
 from bestguess.tables.reading import read_table
 from bestguess.tables.wanted import Wanted
 from bestguess.tables.writing import write_csv_pipe, write_table
@@ -143,7 +143,7 @@ def test_parts_that_are_not_one_table(tmp_path, second, message):
 def test_parts_with_different_decimal_marks(tmp_path):
     (tmp_path / "a.csv").write_text("beta;se\n1,5;1\n")
     (tmp_path / "b.csv").write_text("beta;se\n1.5;1\n")
-    with pytest.raises(InputError, match="a.csv and b.csv do not show the same decimal mark"):
+    with pytest.raises(InputError, match=r"a\.csv and b\.csv do not show the same decimal mark"):
         answers("*.csv")
 
 
@@ -180,9 +180,16 @@ def test_bad_calls(tmp_path, source, arguments, message):
 
 def test_what_needs_all_rows_is_refused_before_any_is_read(tmp_path, monkeypatch):
     write(tmp_path, a={"se": [-1.0, 1.0, 1.0]})
-    monkeypatch.setattr(whole, "memory_bytes", lambda: 100)
+    monkeypatch.setattr(memory, "memory_bytes", lambda: 100)
     with pytest.raises(InputError, match="`ranks` needs all rows at once"):
         answers("a.parquet", table={"ranks": True})
+
+
+def test_a_key_too_large_for_memory_is_refused(tmp_path, monkeypatch):
+    write(tmp_path, a={"k": [1, 1, 1]})
+    monkeypatch.setattr(memory, "memory_bytes", lambda: 100)
+    with pytest.raises(InputError, match="The largest key of `by` needs its rows at once"):
+        answers("a.parquet", by="k")
 
 
 def test_a_part_that_changes_during_the_job(tmp_path):
@@ -192,6 +199,6 @@ def test_a_part_that_changes_during_the_job(tmp_path):
         write(tmp_path, a={"more": [1, 2, 3]})
         return frame
 
-    with pytest.raises(InputError, match="a.parquet changed during the job"):
+    with pytest.raises(InputError, match=r"a\.parquet changed during the job"):
         answers("a.parquet", before_writing=meddle)
     assert not (tmp_path / "out").exists()

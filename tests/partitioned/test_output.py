@@ -1,6 +1,5 @@
 """A folder is never mistaken for complete, never mixes two runs, and keeps what is not ours."""
 
-import os
 from pathlib import Path
 
 import openpyxl
@@ -19,10 +18,14 @@ def _with_input(tmp_path, monkeypatch, simulated):
     simulated(60).write_parquet("in.parquet")
 
 
-def run(output="out/", chunk_bytes=3000, **more):
+def run(output="out/", chunk_bytes=3200, **more):
     return partitioned.run(
         shrink.means, "in.parquet", output, chunk_bytes=chunk_bytes, **GIVEN, **more
     )
+
+
+def listing():
+    return sorted(path.name for path in Path().iterdir())
 
 
 def contents(folder="out"):
@@ -41,7 +44,7 @@ def test_a_folder_reads_as_one_table():
     assert names == ["_SUCCESS", *(f"bestguess-0000{n}-of-00003.parquet" for n in (1, 2, 3))]
     assert pl.read_parquet("out")["id"].to_list() == list(range(60))
     assert pyarrow.parquet.read_table("out")["id"].to_pylist() == list(range(60))
-    assert sorted(os.listdir()) == ["in.parquet", "out"]
+    assert listing() == ["in.parquet", "out"]
 
 
 def test_a_second_run_replaces_the_first_and_nothing_else():
@@ -55,7 +58,7 @@ def test_a_second_run_replaces_the_first_and_nothing_else():
 def test_a_folder_with_other_tables_is_refused():
     Path("out").mkdir()
     Path("out/part-00000.parquet").write_text("mine")
-    with pytest.raises(InputError, match="already holds part-00000.parquet"):
+    with pytest.raises(InputError, match=r"already holds part-00000\.parquet"):
         run()
     assert contents() == {"part-00000.parquet": b"mine"}
 
@@ -73,13 +76,13 @@ def test_a_folder_with_other_tables_is_refused():
 def test_outputs_that_cannot_be_written(output, message):
     with pytest.raises(InputError, match=message):
         run(output)
-    assert os.listdir() == ["in.parquet"]
+    assert listing() == ["in.parquet"]
 
 
 def test_an_interrupted_run_changes_nothing():
     with pytest.raises(KeyboardInterrupt):
         run(before_writing=interrupt_near_the_end)
-    assert os.listdir() == ["in.parquet"]
+    assert listing() == ["in.parquet"]
     run(table={"level": 0.5})
     before = contents()
     with pytest.raises(KeyboardInterrupt):
@@ -109,7 +112,7 @@ def test_what_a_killed_run_left_is_cleared():
     Path(".out.partial-0123456789abcdef/a.parquet").write_text("half")
     Path(".out.partial-mine").mkdir()
     run()
-    assert sorted(os.listdir()) == [".out.partial-mine", "in.parquet", "out"]
+    assert listing() == [".out.partial-mine", "in.parquet", "out"]
 
 
 def test_of_two_runs_at_once_the_later_wins():

@@ -38,8 +38,6 @@ class Outcome:
     """How many rows have each note."""
     guarded: int = 0
     """How many cells got an apostrophe, so that a spreadsheet will not run them."""
-    source: Table | None = None
-    """The input without its rows, which tells how it wrote its cells."""
 
     @classmethod
     def of(cls, result: Result, options: Mapping[str, Any]) -> "Outcome":

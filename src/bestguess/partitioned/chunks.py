@@ -11,14 +11,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-import numpy as np
 import polars as pl
 
 from bestguess.errors import InputError
 from bestguess.numerics.arrays import Indices
 from bestguess.partitioned.form import Form
 from bestguess.partitioned.origins import gathered
-from bestguess.partitioned.packing import loads
+from bestguess.partitioned.packing import even_runs, split
 from bestguess.partitioned.scratch import Scratch, Stored
 from bestguess.partitioned.sources import BYTES_PER_CELL
 from bestguess.partitioned.workers import Workers
@@ -27,6 +26,7 @@ from bestguess.tables.reading import Piece, pieces
 from bestguess.tables.table import Table, folded
 from bestguess.tables.wanted import Wanted
 
+_BATCHES_PER_CHUNK = 3  # so that chunks can be made about equal
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -61,7 +61,7 @@ class Reader:
             for role in ("numbers", "keys", "others", "counts")
         }
         kept = self.wanted.names if self.only_wanted else None
-        found = pieces(path, replace(self.wanted, **inside), self.size)
+        found = pieces(path, replace(self.wanted, **inside), self.size // _BATCHES_PER_CHUNK + 1)
         return [_Dressed(piece, constants, kept) for piece in found]
 
 
@@ -85,6 +85,8 @@ class _Dressed:
 @dataclass(frozen=True)
 class Batch:
     rows: int
+    size: int
+    """About the bytes that its cells take."""
     place: Piece | Stored
 
     def read(self) -> Table:
@@ -145,13 +147,13 @@ def survey(
     check_any_rows(len(seen), paths)
     batches, forms, types, findings = zip(*seen, strict=True)
     form = reduce(operator.add, forms)
-    # Half again, so that the short last batch of a file does not stand alone.
-    limit = 3 * reader.size // (2 * BYTES_PER_CELL * len(form.schema))
-    runs = loads(enumerate(batch.rows for batch in batches), limit)
-    homes = np.repeat(np.arange(len(runs)), list(map(len, runs)))
+    homes = even_runs([batch.size for batch in batches], reader.size, workers.pool.slots)
     files = [own.file for own in forms]
     return Survey(
-        [Chunk(number, {own: batches[own] for own in run}) for number, run in enumerate(runs)],
+        [
+            Chunk(number, {own: batches[own] for own in run.tolist()})
+            for number, run in split(homes)
+        ],
         Reading(form, reader.wanted, reduce(merge_types, types), files, homes),
         list(findings) if all(own == form for own in forms) else None,
     )
@@ -169,7 +171,9 @@ def _look(
     seen: list[tuple[Batch, Form, Types, Any]] = []
     for table in piece.batches():
         # Only the start of a gzip stream can be read again without unpacking all before it.
-        batch = Batch(table.frame.height, scratch.store(table) if seen else piece)
+        rows, columns = table.frame.shape
+        size = max(rows * columns * BYTES_PER_CELL, int(table.frame.estimated_size()))
+        batch = Batch(rows, size, scratch.store(table) if seen else piece)
         finding = inspect(parsed(table, wanted))
         seen.append((batch, Form.of(table, wanted), column_types(table) if typed else {}, finding))
     return seen

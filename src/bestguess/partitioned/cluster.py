@@ -1,14 +1,16 @@
 """A Dask cluster as a pool of workers, and the ways in which one can fail."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from distributed import Client, KilledWorker
+from distributed.utils import silence_logging_cmgr
 
 from bestguess.errors import InputError
-from bestguess.partitioned.workers import Pool
+from bestguess.partitioned.workers import STOPPED, Pool
 
 CONNECT_SECONDS = 4
 NO_WORKER_SECONDS = 60
@@ -19,9 +21,14 @@ NO_WORKER_SECONDS = 60
 def dask_pool(cluster: Any) -> Iterator[Pool]:
     """From a scheduler's address, or from a client, which is left open."""
     with ExitStack() as stack:
-        client = stack.enter_context(_connected(cluster)) if isinstance(cluster, str) else cluster
+        client = cluster
+        if isinstance(cluster, str):
+            # Dask logs a traceback for each failure that our own message explains.
+            stack.enter_context(silence_logging_cmgr(logging.CRITICAL))
+            client = stack.enter_context(_connected(cluster))
         try:
-            yield Pool(client.get_executor(pure=False), watch=_Watch(client))
+            slots = max(sum(client.nthreads().values()), 1)
+            yield Pool(client.get_executor(pure=False), slots=slots, watch=_Watch(client))
         except KilledWorker as error:
             raise InputError(
                 "One part killed every worker that tried it, most likely for lack of memory. "
@@ -48,11 +55,11 @@ class _Watch:
 
     def __call__(self) -> None:
         if self.client.status != "running":
-            raise InputError(
-                "The scheduler stopped during the job, and nothing was written. "
-                "Start it and run the job again."
-            )
-        self.checks_without = 0 if self.client.nthreads() else self.checks_without + 1
+            raise InputError(STOPPED)
+        try:
+            self.checks_without = 0 if self.client.nthreads() else self.checks_without + 1
+        except OSError as error:
+            raise InputError(STOPPED) from error
         if self.checks_without >= NO_WORKER_SECONDS:
             raise InputError(
                 f"The scheduler has had no workers for {NO_WORKER_SECONDS} seconds. "

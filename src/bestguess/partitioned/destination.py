@@ -134,7 +134,8 @@ def destination(output: Name | BinaryIO | None, inputs: Sequence[Path]) -> Desti
         return Destination()
     if not isinstance(output, str | os.PathLike):
         return _Pipe("", stream=output)
-    named, is_folder = Path(output), names_folder(output)
+    named = Path(output)
+    is_folder = names_folder(output) or not named.suffix  # a Path drops the closing slash
     is_pattern = named.name.startswith("*.")
     path = (named.parent if is_pattern else named).resolve()
     if path.exists() and not (path.is_dir() if is_folder else path.is_file()):

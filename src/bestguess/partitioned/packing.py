@@ -1,6 +1,7 @@
 """Small things put together into loads of work of about one size."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -12,7 +13,9 @@ from bestguess.numerics.arrays import Indices
 Item = TypeVar("Item")
 
 # Each item has a cost of its own, whatever its size: a file to open, or a prior to fit.
-MOST_ITEMS = 64
+_MOST_ITEMS = 64
+# A smaller share of a full run is not worth a task.
+_MOST_CUTS = 8
 
 
 def loads(sized: Iterable[tuple[Item, int]], limit: int) -> list[list[Item]]:
@@ -24,12 +27,24 @@ def loads(sized: Iterable[tuple[Item, int]], limit: int) -> list[list[Item]]:
     packed: list[list[Item]] = []
     total = 0
     for item, size in sized:
-        if not packed or total + size > limit or len(packed[-1]) == MOST_ITEMS:
+        if not packed or total + size > limit or len(packed[-1]) == _MOST_ITEMS:
             packed.append([])
             total = 0
         packed[-1].append(item)
         total += size
     return packed
+
+
+def even_runs(sizes: Sequence[int], limit: int, slots: int) -> Indices:
+    """A run for each item. The runs are about equal, and come in full rounds for the `slots`.
+
+    >>> even_runs([4, 4, 4, 4, 4, 4], limit=8, slots=1), even_runs([4] * 8, limit=12, slots=2)
+    (array([0, 0, 1, 1, 2, 2]), array([0, 0, 1, 1, 2, 2, 3, 3]))
+    """
+    total = sum(sizes)
+    count = min(slots * math.ceil(total / (limit * slots)), math.ceil(_MOST_CUTS * total / limit))
+    middles = np.cumsum(sizes) - np.array(sizes) / 2
+    return np.unique(middles * count // total, return_inverse=True)[1]
 
 
 @dataclass(frozen=True)

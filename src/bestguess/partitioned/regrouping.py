@@ -10,11 +10,15 @@ import polars as pl
 from bestguess.errors import InputError
 from bestguess.numerics.arrays import Indices
 from bestguess.partitioned.chunks import Chunk, Reading, with_columns
+from bestguess.partitioned.memory import check_fit
 from bestguess.partitioned.origins import Gathered, batch_of, positions
 from bestguess.partitioned.packing import split
 from bestguess.partitioned.scratch import Scratch, Stored, by_number
 from bestguess.partitioned.workers import Workers
 from bestguess.tables.table import Table
+
+# Memory at the peak of a task, over the size of its bucket on disk.
+_WORKING_FACTOR = 3
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,13 @@ class Bucket:
     shares: Sequence[Stored]
     is_part: bool
 
+    @property
+    def size(self) -> int:
+        return sum(share.size for share in self.shares)
+
     def table(self, reading: Reading) -> Table:
+        remedy = "Add a column to `by`, or give summary figures in place of the rows."
+        check_fit(_WORKING_FACTOR * self.size, "The largest key of `by` needs its rows", remedy)
         places, frame = _joined(self.shares)
         origin = Gathered(positions=places, files=reading.files, is_part=self.is_part)
         return reading.form.table(frame, origin)

@@ -16,7 +16,6 @@ from bestguess.errors import InputError
 from bestguess.partitioned.answers import Outcome, Writer, Written
 from bestguess.partitioned.chunks import Reader
 from bestguess.partitioned.destination import destination
-from bestguess.partitioned.form import Form
 from bestguess.partitioned.sources import Name, Source, files
 from bestguess.partitioned.steps import Solve, Steps
 from bestguess.partitioned.whole import read_all
@@ -39,7 +38,7 @@ def run(
     scheduler: str | None = None,
     wanted: Wanted | None = None,
     scratch: Name | None = None,
-    chunk_bytes: int = 24 << 20,
+    chunk_bytes: int = 36 << 20,
     progress: bool | None = None,
     before_writing: Callable[[pl.DataFrame], pl.DataFrame] | None = None,
     **arguments: Any,
@@ -153,6 +152,5 @@ def _at_once(
         Outcome.of(result, options),
         sentences=result.sentences(**options),
         prior=result.prior if result.shrinkage else None,
-        source=Form.of(table, wanted).table(),
     )
     return writer.write(frame, table, 0, known)

@@ -15,7 +15,8 @@ from typing import Any
 @dataclass(frozen=True, slots=True)
 class Stored:
     path: Path
-    offset: int = 0
+    offset: int
+    size: int
 
     def load(self) -> Any:
         with self.path.open("rb") as file:
@@ -38,8 +39,9 @@ class Scratch:
         path, stored = self.new_path(), {}
         with path.open("xb") as file:
             for number, item in items:
-                stored[number] = Stored(path, file.tell())
+                start = file.tell()
                 pickle.dump(item, file, pickle.HIGHEST_PROTOCOL)
+                stored[number] = Stored(path, start, file.tell() - start)
         return stored
 
 

@@ -30,7 +30,8 @@ from bestguess.tables.table import Table
 
 Solve = Callable[[Table], Result]
 
-_BYTES_PER_ROW = 32
+_BYTES_PER_ROW = 48
+_LARGE_BUCKET = 5  # chunks
 # With more groups than this, setting up each in every chunk costs more than sorting the rows.
 _FEW_GROUPS = 32
 
@@ -62,7 +63,7 @@ class Steps:
                 return spill(table, student=student)
 
             parts: Sequence[Chunk | Bucket] = buckets or seen.chunks
-            return list(self.workers.map("Measuring", of_part, parts))
+            return list(self._workers_for(buckets).map("Measuring", of_part, parts))
 
         spills = seen.findings if at_once and seen.findings else spill_all(False)
         student = any(each.student for each in spills)
@@ -81,6 +82,11 @@ class Steps:
         """The rows of one task."""
         return max(self.reader.size // _BYTES_PER_ROW, 1)
 
+    def _workers_for(self, buckets: list[Bucket] | None) -> Workers:
+        """A key with very many rows makes a bucket far larger than a chunk."""
+        large = any(bucket.size > _LARGE_BUCKET * self.reader.size for bucket in buckets or ())
+        return self.workers.one_by_one() if large else self.workers
+
     def _survey(self, inspect: Callable[[Table], Any] = lambda _: None) -> Survey:
         typed = self.writer.has_types
         return survey(self.workers, self.paths, self.reader, typed=typed, inspect=inspect)
@@ -89,7 +95,7 @@ class Steps:
         """Buckets in which the rows of each key of `by` are together."""
         if not (by := self.by):
             return None
-        count = -(-sum(chunk.rows for chunk in seen.chunks) // self._limit)
+        count = max(sum(chunk.rows for chunk in seen.chunks) // self._limit + 1, len(seen.chunks))
         return regrouped(
             self.workers, seen.chunks, seen.reading, lambda table, _: hashed(table, by, count)
         )
@@ -112,12 +118,13 @@ class Steps:
         if buckets is None:
             said, written = (), list(workers.map("Answering", answering.chunk, seen.chunks))
         else:
-            shelves, said = zip(*workers.map("Answering", answering.bucket, buckets), strict=True)
+            answered = self._workers_for(buckets).map("Answering", answering.bucket, buckets)
+            shelves, said = zip(*answered, strict=True)
             homes = [(seen.chunks[number], own) for number, own in by_number(shelves).items()]
             written = list(workers.map("Writing", answering.home, homes))
         outcome = combined([*said, *(own for own, _ in written)])
         parts = [path for _, paths in written for path in paths]
-        return replace(outcome, source=reading.form.table()), parts
+        return outcome, parts
 
 
 @dataclass(frozen=True)
@@ -134,9 +141,8 @@ class _Answering:
         result = self.solve(table := self.reading.table(chunk))
         if not result.layout.keeps_rows or result.layout.scalar:
             raise InputError("These arguments make one sample of all the rows. Give `by`.")
-        return self.writer.write(
-            result.table(**self.options), table, chunk.number, Outcome.of(result, self.options)
-        )
+        answers = result.table(**self.options)
+        return self.writer.write(answers, table, chunk.number, Outcome.of(result, self.options))
 
     def bucket(self, bucket: Bucket) -> tuple[dict[int, Stored], Outcome]:
         result = self.solve(table := bucket.table(self.reading))

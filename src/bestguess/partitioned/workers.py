@@ -13,9 +13,10 @@ from concurrent.futures import (
     wait,
 )
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib.util import find_spec
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -31,6 +32,10 @@ Report = Callable[[str, int, int], None]
 # Further cores work inside these tasks, so that memory does not grow with the machine.
 _MOST_LOCAL_TASKS = 4
 
+STOPPED = (
+    "The workers or their scheduler stopped during the job, and nothing was written. "
+    "Start them and run it again."
+)
 _NEEDS_EXTRA = "Workers in other processes need the extra `dask`: pip install 'bestguess[dask]'."
 
 
@@ -39,6 +44,8 @@ class Pool:
     executor: Executor
     threads: int = 1
     """The cores to share out among the tasks that run at one time."""
+    slots: int = 1
+    """How many tasks it takes to keep all workers busy."""
     watch: Callable[[], None] = lambda: None
     """Called every second of waiting. It raises if the tasks will never end."""
 
@@ -52,22 +59,25 @@ class Workers:
     pool: Pool
     scratch: Scratch
     report: Report
+    singly: bool = False
 
     def map(
         self, step: str, work: Callable[[Item], Answer], items: Sequence[Item]
     ) -> Iterator[Answer]:
         """`work` on each item, in order. The first error in that order ends the step."""
         task: Callable[[Any], Any]
-        at_once = min(max(len(items), 1), _MOST_LOCAL_TASKS)
-        task = partial(_on_cores, work, -(-self.pool.threads // at_once))
+        ahead = 1 if self.singly else max(len(items), 1)
+        task = partial(_on_cores, work, -(-self.pool.threads // min(ahead, _MOST_LOCAL_TASKS)))
         if not self.pool.is_local:
             # It may hold thousands of priors, so it is written once and not sent with each task.
             (path := self.scratch.new_path()).write_bytes(_packed(task))
             task = partial(_from_file, path)
-        futures = deque(self.pool.executor.submit(task, item) for item in items)
+        futures: deque[Future[Any]] = deque()
+        submitted = (self.pool.executor.submit(task, item) for item in items)
         try:
-            while futures:
-                self.report(step, len(items) - len(futures), len(items))
+            for done in range(len(items)):
+                futures.extend(islice(submitted, ahead))
+                self.report(step, done, len(items))
                 answer = self._result(futures[0])
                 futures.popleft()
                 yield answer if self.pool.is_local else pickle.loads(answer)
@@ -80,16 +90,17 @@ class Workers:
         [answer] = self.map(step, lambda _: work(), [None])
         return answer
 
+    def one_by_one(self) -> "Workers":
+        """For tasks that take much memory. On a cluster each worker has its own."""
+        return replace(self, singly=self.pool.is_local)
+
     def _result(self, future: Future[Any]) -> Any:
         while not wait([future], timeout=1).done:
             self.pool.watch()
         try:
             return future.result()
         except (BrokenExecutor, CancelledError) as error:
-            raise InputError(
-                "The workers or their scheduler stopped during the job, and nothing was written. "
-                "Start them and run it again."
-            ) from error
+            raise InputError(STOPPED) from error
 
 
 @contextmanager
@@ -106,7 +117,7 @@ def pool_of(executor: Any, scheduler: str | None) -> Iterator[Pool]:
     elif isinstance(executor, Executor):
         _check(executor)
         with one_blas_thread():
-            yield Pool(executor)
+            yield Pool(executor, slots=getattr(executor, "_max_workers", 1))
     elif scheduler is not None or hasattr(executor, "get_executor"):
         if find_spec("distributed") is None:
             raise InputError(_NEEDS_EXTRA)
