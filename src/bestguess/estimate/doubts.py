@@ -15,8 +15,8 @@ _RARE = 1e-3
 _FEWEST = 8
 
 
-def _critical_t(df: Array, tail: Numbers) -> Array:
-    return -special.stdtrit(df, tail)
+def critical_t(df: Array, tail: Numbers) -> Array:
+    return floats(-special.stdtrit(df, tail))
 
 
 def outliers(*samples: Sample) -> list[Remark]:
@@ -24,7 +24,7 @@ def outliers(*samples: Sample) -> list[Remark]:
 
     def limit(n: Array) -> Array:
         """The largest squared distance from the mean, as a share of the sum of squares."""
-        return (n - 1) / n / (1 + (n - 2) / _critical_t(n - 2, _RARE / (2 * n)) ** 2)
+        return (n - 1) / n / (1 + (n - 2) / critical_t(n - 2, _RARE / (2 * n)) ** 2)
 
     remarks = []
     for sample in samples:
@@ -38,7 +38,7 @@ def outliers(*samples: Sample) -> list[Remark]:
 
 def off_centre(sample: Sample, known_mean: Numbers, text: str) -> Remark:
     """Student's test."""
-    limit = once_each(lambda df: _critical_t(df, _RARE / 2), sample.df)
+    limit = once_each(lambda df: critical_t(df, _RARE / 2), sample.df)
     distance = np.abs(sample.mean - known_mean) * np.sqrt(sample.n)
     return Remark((distance > limit * sample.sd) & (sample.squares > 0), text)
 
@@ -62,7 +62,7 @@ def uneven_rows(inputs: Arguments, counts: Array, sizes: Array, *, trials: bool)
     statistic = groups.sum(np.where(used, (counts - expected) ** 2 / expected, 0.0))
     if trials:
         statistic, events = statistic / (1 - events / extent), np.minimum(events, extent - events)
-    limit = once_each(lambda df: special.chdtri(df, _RARE), rows - 1)
+    limit = once_each(lambda df: floats(special.chdtri(df, _RARE)), rows - 1)
     text = "The rows of this group differ by more than chance, so the interval is too narrow."
     # The chi-squared law needs a few events in each row.
     return [Remark((statistic > limit) & (events >= 2 * rows), text)]

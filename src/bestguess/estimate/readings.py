@@ -123,7 +123,7 @@ def from_figures(inputs: Arguments, mean: Any, sd: Any, n: Any, df: Any = None) 
     # One reading has no SD, so that cell may be empty.
     squares = np.where(freedom == 0, 0.0, spread**2 * freedom)
     if inputs.groups is None:
-        return Sample(*np.atleast_1d(count, freedom, squares), centre)
+        return Sample(np.atleast_1d(count), np.atleast_1d(freedom), np.atleast_1d(squares), centre)
     present = (count, freedom, squares, 0.0 if centre is None else centre)
     total, df_total, within = (unit_totals(inputs, x, *present) for x in (count, freedom, squares))
     if centre is None:

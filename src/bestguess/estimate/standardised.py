@@ -129,6 +129,8 @@ def _may_be_zero(seen: Array, n: Array) -> Mask:
     t = np.abs(seen) * np.sqrt(n)
     # The critical t lies between the normal one and Student's, so only those rows need working out.
     unbounded = t < -special.ndtri(0.025)
-    if (close := ~unbounded & (t < once_each(lambda df: special.stdtrit(df, 0.975), n - 1))).any():
+    if (
+        close := ~unbounded & (t < once_each(lambda df: doubts.critical_t(df, 0.025), n - 1))
+    ).any():
         unbounded[close] = standardised_mean(np.abs(seen[close]), n[close]).posterior.cdf(0) > 0.025
     return unbounded

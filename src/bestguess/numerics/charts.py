@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from bestguess.numerics.arrays import Array, Indices, quiet
+from bestguess.numerics.arrays import Array, Indices, floats, quiet
 from bestguess.numerics.blocks import map_blocks
 
 # A bound on the last coefficients. The error is several times smaller.
@@ -84,7 +84,7 @@ def charted(
 def _basis(count: int) -> tuple[Array, Array]:
     """Nodes inside [-1, 1], and the matrix from values there to coefficients."""
     nodes = chebyshev.chebpts1(count)
-    return nodes, np.linalg.inv(chebyshev.chebvander(nodes, count - 1))
+    return nodes, floats(np.linalg.inv(chebyshev.chebvander(nodes, count - 1)))
 
 
 def _fit(values: Array, terms: Indices) -> tuple[Array, Array]:

@@ -36,7 +36,7 @@ class _Standard:
         a, c = self.pivot.shape, np.exp(u)
         above = special.gammaincc(a, c) - np.exp(self.pivot.log_density(u) - u)
         inverse = c * np.where(a == 1, special.exp1(c), above / (a - 1))
-        return special.gammainc(a, c), a / c * special.gammainc(a + 1, c), inverse
+        return self.pivot.cdf(c), a / c * special.gammainc(a + 1, c), inverse
 
     def floor(self, u: Array) -> Array:
         """d at the sample mean."""
