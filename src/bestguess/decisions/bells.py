@@ -1,4 +1,4 @@
-"""Formulas for the commonest posterior, a mixture of normals, where quadrature would be slow."""
+"""The value of a reading for a mixture of normals, where quadrature would be slow."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -14,6 +14,9 @@ from bestguess.distributions.symmetric import Normal
 from bestguess.numerics.arrays import Array, Numbers, per_row, stack
 from bestguess.numerics.roots import root_between
 from bestguess.numerics.special import LOG_ROOT_TWO_PI
+
+# In SDs of the reading. A faint and distant component can matter this far out.
+_READINGS = np.linspace(-10, 10, 51)
 
 
 @dataclass(frozen=True)
@@ -39,13 +42,6 @@ class Bells:
         terms = [per_row(stack(weight, *each.rough()), block.size) for weight, each in parts]
         return cls(*(terms[0] if len(terms) == 1 else np.concatenate(terms, axis=1)))
 
-    def distances(self, threshold: Numbers) -> Array:
-        """E max(threshold − truth, 0) and E max(truth − threshold, 0)."""
-        lead = self.centre - threshold
-        score = np.fmin(np.abs(lead) / self.sd, 40.0)
-        overshoot = self.sd * (_density(score) - score * special.ndtr(-score))
-        return stack(*(self._mean(overshoot + np.maximum(side * lead, 0)) for side in (-1, 1)))
-
     def value_of_reading(self, se: Array, threshold: Numbers) -> Array:
         """How far a reading would cut the expected distance on the wrong side of `threshold`."""
         lead, spread = self.centre - threshold, np.hypot(self.sd, se)
@@ -62,6 +58,20 @@ class Bells:
         side = np.where((now := self._mean(lead)) > 0, -1.0, 1.0)
         value = self._mean(side * lead * special.ndtr(side * score) + pull * _density(score))
         return np.fmax(value, 0.0) + 0 * now
+
+    def variance_explained(self, se: Array) -> Array | None:
+        """Var E[truth | reading], unless a reading is too sharp for the trapezoid rule."""
+        lead = self.centre - self._mean(self.centre)
+        variance, spread = self._mean(lead**2 + self.sd**2), np.hypot(self.sd, se)
+        if (variance > 4 * se**2).any():
+            return None
+        width, total = np.sqrt(variance + se**2), np.zeros(lead.shape[1])
+        heights, pull = self.weight * width / spread, self.sd**2 / spread
+        for reading in _READINGS:
+            score = (reading * width - lead) / spread
+            density = heights * _density(score)
+            total += (density * (lead + pull * score)).sum(0) ** 2 / (density.sum(0) + 1e-300)
+        return total * (_READINGS[1] - _READINGS[0])
 
     def _mean(self, values: Array) -> Array:
         return (self.weight * values).sum(axis=0)

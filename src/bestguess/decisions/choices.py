@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bestguess.decisions.bells import Bells
+from bestguess.decisions.distances import distances
 from bestguess.distributions.base import QUADRATURE, Distribution
 from bestguess.numerics.arrays import Array, Numbers, quiet, stack
 
@@ -42,19 +42,9 @@ def expected_losses(posterior: Distribution, threshold: Numbers, stakes: Stakes)
     """The expected loss of acting, and that of not acting, stacked."""
     lower = stakes.lower_is_better
     if stakes.by_distance:
-        sides = posterior.solve(_distances, threshold, cost=QUADRATURE // 8, smooth="log")
+        sides = posterior.solve(distances, threshold, cost=QUADRATURE // 8, smooth="log")
         short, beyond = sides[::-1] if lower else sides
     else:
         short = chance_short(posterior, threshold, lower=lower)
         beyond = chance_beyond(posterior, threshold, lower=lower)
     return stack(stakes.wrong_action * short, stakes.missed_action * beyond)
-
-
-def _distances(block: Distribution, threshold: Array) -> Array:
-    """E max(threshold − truth, 0) and E max(truth − threshold, 0)."""
-    if (bells := Bells.of(block)) is not None:
-        return bells.distances(threshold)
-    return stack(
-        block.expect(lambda truth: np.maximum(threshold - truth, 0), [threshold]),
-        block.expect(lambda truth: np.maximum(truth - threshold, 0), [threshold]),
-    )

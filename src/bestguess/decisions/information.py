@@ -1,7 +1,6 @@
 """The expected value of sample information (Raiffa and Schlaifer 1961, chapter 4)."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from bestguess.decisions.outcomes import Outcome, Reading
 from bestguess.distributions.base import QUADRATURE, Distribution, Question
 from bestguess.distributions.composite import Repeated
 from bestguess.distributions.coordinates import IDENTITY
-from bestguess.numerics.arrays import Array, per_row, quiet, stack, take
+from bestguess.numerics.arrays import Array, floats, per_row, quiet, stack, take
 from bestguess.numerics.roots import root_between
 
 Function = Callable[[Array], Array]
@@ -35,12 +34,15 @@ def value_for_choice(
     """
 
     def question(block: Distribution, outcome: Outcome, turn: Array) -> Array:
-        bells = Bells.of(block)
-        if slope and bells and isinstance(outcome, Reading) and outcome.scale is IDENTITY:
+        if slope and isinstance(outcome, Reading) and (bells := _bells(block, outcome)):
             return slope * bells.value_of_reading(outcome.se, turn)
-        return _for_choice(block, outcome, turn, gain)
+        return _for_choice(block, outcome, turn, gain, [] if slope else [turn])
 
     return _solve(posterior, question, outcome, turn)
+
+
+def _bells(block: Distribution, reading: Reading) -> Bells | None:
+    return Bells.of(block) if reading.scale is IDENTITY else None
 
 
 def _solve(posterior: Distribution, question: Question, *arguments: Any) -> Array:
@@ -52,27 +54,39 @@ def _solve(posterior: Distribution, question: Question, *arguments: Any) -> Arra
     return posterior.solve(question, *arguments, cost=QUADRATURE // 8, smooth="linear")
 
 
-def _for_choice(block: Distribution, outcome: Outcome, turn: Array, gain: Function) -> Array:
+def _for_choice(
+    block: Distribution, outcome: Outcome, turn: Array, gain: Function, kinks: list[Array]
+) -> Array:
     def gain_after(y: Array) -> Array:
-        weighted = block.expect(lambda truth: gain(truth) * outcome.likelihood(y, truth), [turn])
-        return weighted / block.expect(lambda truth: outcome.likelihood(y, truth))
+        weighted = block.expect(lambda truth: gain(truth) * outcome.likelihood(y, truth), kinks)
+        after = weighted / block.expect(lambda truth: outcome.likelihood(y, truth))
+        # An outcome that no node can explain is so sharp that it speaks for itself.
+        return np.where(
+            np.isfinite(after) & (after != 0), after, np.sign(y - outcome.near(turn, 0.0))
+        )
 
     tail = special.ndtr(-_REACH)
     ends = stack(outcome.near(block.ppf(tail), -_REACH), outcome.near(block.isf(tail), _REACH))
     lowest, highest = per_row(ends, block.size)
     step = np.minimum(outcome.near(turn, 1.0) - outcome.near(turn, -1.0), highest - lowest)
-    # Between well-parted point masses no outcome is likely, and any of them will do.
-    cut = root_between(lambda y: np.nan_to_num(gain_after(y)), lowest, highest, 1e-5 * step)
+    cut = root_between(gain_after, lowest, highest, 1e-4 * step)
     # Changing course pays only on the side not now taken, which avoids a difference of sums.
-    taken = (now := block.expect(gain, [turn])) > 0
+    taken = (now := block.expect(gain, kinks)) > 0
     value = block.expect(lambda truth: gain(truth) * (outcome.at_least(cut, truth) - taken), [turn])
     return np.where(np.isfinite(now), np.where(np.isnan(cut), 0.0, np.fmax(value, 0.0)), np.nan)
 
 
 @quiet
-def value_for_estimate(posterior: Distribution, outcome: Outcome, shown: Function) -> Array:
-    """How far an outcome would cut the variance of `shown(truth)`: Var E[shown | outcome]."""
-    return _solve(posterior, partial(_for_estimate, shown=shown), outcome)
+def value_for_estimate(posterior: Distribution, outcome: Outcome, shown: Function | None) -> Array:
+    """How far an outcome would cut the variance of the truth, or of a function `shown` of it."""
+
+    def question(block: Distribution, outcome: Outcome) -> Array:
+        value = None
+        if not shown and isinstance(outcome, Reading) and (bells := _bells(block, outcome)):
+            value = bells.variance_explained(outcome.se)
+        return _for_estimate(block, outcome, shown or floats) if value is None else value
+
+    return _solve(posterior, question, outcome)
 
 
 def _for_estimate(block: Distribution, outcome: Outcome, shown: Function) -> Array:

@@ -10,9 +10,9 @@ from bestguess.decisions.evidence import Evidence, test
 from bestguess.errors import unknown_name
 from bestguess.losses import Loss
 from bestguess.models.belief import Belief
-from bestguess.numerics.arrays import Array, Indices, Mask, per_row, quiet, take
+from bestguess.numerics.arrays import Array, Indices, Mask, floats, per_row, quiet, take
 from bestguess.numerics.caching import cached_property
-from bestguess.result import choosing
+from bestguess.result import checks, choosing
 from bestguess.result.remeasuring import value_of_measurement
 from bestguess.result.request import Request
 from bestguess.tables import frames
@@ -22,6 +22,10 @@ if TYPE_CHECKING:
     from bestguess.result.result import Result
 
 _KINDS = ("equal-tailed", "shortest", "intrinsic")
+_ENDLESS_LOSS = (
+    "An expected loss is infinite, as the posterior's tail is heavy. "
+    "To weigh only which side is right, set `cost_by` to mistake."
+)
 
 
 @quiet
@@ -83,8 +87,8 @@ class Answers:
 
     @cached_property
     def evidence(self) -> Evidence:
-        assert self.request.null is not None
-        return test(self.belief, self.request.null)
+        null = checks.null_value(floats([self.request.null]), self.result.quantity)
+        return test(self.belief, null)
 
     @cached_property
     def selected(self) -> Mask:
@@ -125,8 +129,10 @@ class Answers:
     @cached_property
     @quiet
     def notes(self) -> Notes:
-        """The result's notes, and one wherever a posterior gave no best guess."""
+        """The result's notes, and one wherever a posterior has no answer to what was asked."""
         notes = self.result.notes if self.rows is None else self.result.notes.take(self.rows)
+        if self.request.decides:
+            notes = notes.add(per_row(np.isinf(self.losses).any(axis=0), self.size), _ENDLESS_LOSS)
         if not (lacking := np.flatnonzero(~np.isfinite(self.guess))).size:
             return notes
         answered = np.zeros(self.size, np.bool_)

@@ -10,6 +10,7 @@ import numpy as np
 
 from bestguess.decisions.choices import Stakes
 from bestguess.errors import InputError, unknown_name
+from bestguess.models.quantity import Quantity
 from bestguess.numerics.arrays import Array, Indices
 from bestguess.tables.layout import Layout
 
@@ -44,6 +45,17 @@ def per_unit(threshold: Array) -> Array:
     if threshold.ndim > 1:
         raise InputError("Give one `threshold`, or one for each row.")
     return threshold
+
+
+def null_value(null: Array, quantity: Quantity) -> Array:
+    if not (
+        possible := np.isfinite(null) & (null >= quantity.lower) & (null <= quantity.upper)
+    ).all():
+        raise InputError(
+            f"The {quantity.name} cannot be {null[~possible][0]:g}. "
+            f"Give a `null` between {quantity.lower:g} and {quantity.upper:g}."
+        )
+    return null
 
 
 def stakes(cost_wrong: Any, cost_missed: Any, cost_by: Any, lower_is_better: bool) -> Stakes:

@@ -49,7 +49,8 @@ def value_of_measurement(
     if threshold is None:
         if stakes != Stakes():
             raise InputError("Costs need a `threshold`: the value that a unit has to beat.")
-        return information.value_for_estimate(belief.posterior, outcome, partial(forwards, steps))
+        shown = partial(forwards, steps) if steps else None
+        return information.value_for_estimate(belief.posterior, outcome, shown)
     edge = checks.finite(threshold, "threshold")
     sign = -1.0 if stakes.lower_is_better != reverses(steps) else 1.0
     straight = stakes.by_distance and stakes.wrong_action == stakes.missed_action and not steps

@@ -133,7 +133,8 @@ class Result:
 
     def test(self, null: ArrayLike) -> evidence.Evidence:
         """Bernardo's reference test. Its `statistic` is the expected discrepancy of `null`."""
-        return evidence.test(self.belief, by_row(self.layout, null), scalar=self.layout.scalar)
+        values = checks.null_value(by_row(self.layout, null), self.quantity)
+        return evidence.test(self.belief, values, scalar=self.layout.scalar)
 
     def transform(self, function: Callable[[Any], Any]) -> "Result":
         """The result for a one-to-one function of the quantity, such as a log or a precision.

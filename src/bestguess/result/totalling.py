@@ -75,6 +75,8 @@ def total(result: "Result", rows: Indices, *, mean: bool) -> Total:
     shrinkage, size = result.shrinkage, result.layout.size
     chosen = np.zeros(size, np.bool_)
     chosen[rows] = True
+    if np.count_nonzero(chosen) < rows.size:
+        raise InputError("A row is chosen twice. A mask must hold True and False, not 1 and 0.")
     units = np.ones(size) if shrinkage is None else shrinkage.weights()
     means, variances = per_row(result.belief.posterior.moments(), size)
     rows = np.flatnonzero(chosen & (units > 0) & ~(np.isnan(means) & np.isnan(variances)))
