@@ -97,6 +97,12 @@ def test_typed_numbers(bestguess, command, column, expected):
             {"null": 0},
         ),
         (
+            "estimate mean-and-sd in.csv --value a --null 9 3",
+            estimate.mean_and_sd,
+            {"values": "a"},
+            {"null": (9, 3)},
+        ),
+        (
             "estimate proportion in.csv --successes HITS --trials 100 --interval shortest",
             estimate.proportion,
             {"successes": "hits", "trials": 100},
@@ -214,9 +220,7 @@ def test_a_terminal_gets_rounded_harmless_text(bestguess, monkeypatch):
     assert "\x1b" not in bestguess("estimate sd in.csv --value lot").messages
 
 
-WORDS = st.sampled_from(
-    "normal student mixture discrete inverse-gamma ( ) [ ] , - 0 1e999 2".split()
-)
+WORDS = st.sampled_from(["normal(", "student(", "mixture(", "discrete(", "1e999", *"()[],-02"])
 
 
 @settings(

@@ -25,7 +25,7 @@ def test_start_up_loads_only_what_it_needs():
 
 def test_a_redirection_is_guarded_and_a_pipe_is_exact(tmp_path):
     table = b"name;x\n=1+1;-2,5\n"
-    piped = subprocess.run(SHRINK, input=table, capture_output=True)
+    piped = subprocess.run([x for x in SHRINK if x != "-"], input=table, capture_output=True)
     assert (piped.stdout.splitlines()[1][:14], piped.stderr) == (b"=1+1,-2.5,-2.5", b"")
     with (tmp_path / "out.csv").open("wb") as file:
         redirected = subprocess.run(SHRINK, input=table, stdout=file, stderr=subprocess.PIPE)

@@ -37,11 +37,21 @@ def test_every_array_like_gives_the_same_numbers(cells):
     np.testing.assert_array_equal(Arguments().column(cells, "x").values, [1, np.nan, 3])
 
 
-def test_doubles_are_not_copied():
-    values = np.arange(5.0)
-    assert np.shares_memory(Arguments().column(values, "x").values, values)
-    frame = pd.DataFrame({"x": values})
-    assert np.shares_memory(Arguments(frame).column("x", "x").values, frame["x"].to_numpy())
+def test_later_changes_by_the_caller_reach_no_answer():
+    array, frame = np.array([2.0, 1.0]), pd.DataFrame({"x": [2.0, 1.0]})
+    inputs = Arguments(frame)
+    columns = [inputs.column(argument, "x").values for argument in (array, "x")]
+    assert np.shares_memory(columns[1], frame["x"].to_numpy())
+    array[0] = frame.loc[0, "x"] = 9
+    frame.sort_values("x", inplace=True)
+    assert [column.tolist() for column in columns] == [[2, 1], [2, 1]]
+    assert inputs.layout().table({"y": columns[1]}).to_numpy().tolist() == [[2, 2], [1, 1]]
+
+
+def test_keys_can_be_index_levels_or_tuples():
+    frame = pd.DataFrame({"lot": ["a", "b", "a"], "x": 1}).set_index("lot")
+    assert Arguments(frame, by="lot").groups.labels == ["a", "b"]
+    assert Arguments(by=[("a", 1), ("a", 2), ("a", 1)]).groups.labels == ["a, 1", "a, 2"]
 
 
 def test_replicates_come_from_rows_of_any_length_or_from_several_columns():

@@ -96,6 +96,7 @@ def test_numbers_are_read_as_meant(read, content, options, expected):
         ("id,x\na,1\nb,1,5\n", "Row 3 .* has 3 cells"),
         ('id,x\na,1\n"b,2\nc,3\n', "Row 3 .* never closed"),
         ("id,x\na,oops\nid,x\nb,1\n", "row 2 of .*'oops'"),
+        ('[\n {"x": 1}\n]', "no JSON object in row 1"),
         ("id,x\n", "no rows"),
         ("", "empty"),
         (bytes(range(256)), "not text"),

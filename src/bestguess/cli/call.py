@@ -1,8 +1,11 @@
 """A command, sorted into its files, its function's keywords and its other options."""
 
 import inspect
+import os
 import re
 import shlex
+import stat
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +19,7 @@ from bestguess.cli.typed import number, typed_number, with_ranges
 from bestguess.errors import InputError
 from bestguess.result import Result
 from bestguess.tables.text import quoted
-from bestguess.tables.wanted import KEYS, OTHERS, Wanted
+from bestguess.tables.wanted import KEYS, NUMBERS, OTHERS, Wanted
 
 # With a file these always name columns, even ones called 2023 and 2024.
 _READINGS = ("values", "variances", "x", "y")
@@ -46,6 +49,8 @@ def read_call(verb: str, quantity: str, words: Sequence[str]) -> Call:
     loose, given = parse(command, _summary(function), _offered(verb, own) | own, spelled)
     decimal = given.get("decimal")
     files, numbers = _files_or_numbers(loose, decimal)
+    if not loose and "data" in own and _names_a_column(given, decimal) and _has_piped_input():
+        files = ["-"]
     first = next(iter(own))
     if numbers and (first not in DATA or first in given):
         raise InputError(f"{quoted(numbers[0])} belongs to no option. See {command} --help.")
@@ -63,11 +68,14 @@ def read_call(verb: str, quantity: str, words: Sequence[str]) -> Call:
     settings = {name: given.get(name) for name in ("sheet", "totals")}
     if not files and (unused := (READING.keys() - {"decimal"}) & given.keys()):
         raise InputError(f"`{unused.pop()}` is about a file, and none is given.")
+    answers = {name: given[name] for name in ANSWERS | DECISIONS if name in given.keys() - own}
+    if null := answers.get("null"):
+        answers["null"] = null[0] if len(null) == 1 else tuple(null)
     return Call(
         verb,
         function,
         keywords,
-        {name: given[name] for name in ANSWERS | DECISIONS if name in given and name not in own},
+        answers,
         files,
         Wanted.of(keywords, decimal=decimal, **settings),
         given,
@@ -103,6 +111,16 @@ def _files_or_numbers(words: list[str], decimal: str | None) -> tuple[list[str],
         return not re.fullmatch(r"[-+−]?[\d.,]+%?", word) or Path(word[:255]).exists()
 
     return (words, []) if all(map(is_file, words)) else ([], words)
+
+
+def _names_a_column(given: Mapping[str, Any], decimal: str | None) -> bool:
+    words = (word for name in NUMBERS for word in given.get(name, ()))
+    return any(word[:1].isalpha() and typed_number(word, decimal) is None for word in words)
+
+
+def _has_piped_input() -> bool:
+    mode = os.fstat(0).st_mode if sys.stdin else 0
+    return stat.S_ISFIFO(mode) or stat.S_ISREG(mode)
 
 
 def _argument(name: str, value: Any, has_file: bool, decimal: str | None) -> Any:

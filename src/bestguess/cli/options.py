@@ -106,7 +106,7 @@ ANSWERS = {
         "the kind of interval", "equal-tailed", "shortest", "intrinsic", flags=["--interval"]
     ),
     "threshold": _number("add the probability that the truth is above this"),
-    "null": _number("test this value"),
+    "null": _numbers("test this value; for mean-and-sd, a mean and an SD"),
     "error_rates": Option("add false sign rates, s-values and, with a point mass, q-values"),
 }
 

@@ -1,18 +1,16 @@
 """The one edge at which the arguments of a verb become arrays."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from itertools import zip_longest
-from numbers import Number
 from typing import Any, Literal
 
 import numpy as np
 
 from bestguess.errors import InputError, unknown_name
-from bestguess.numerics.arrays import Array
 from bestguess.tables import frames
-from bestguess.tables.column import Column, Origin, column_title
+from bestguess.tables.array_likes import as_column, is_list_of, is_sequence, origin_of, side_by_side
+from bestguess.tables.column import Column, column_title
 from bestguess.tables.groups import Groups, group_rows
 from bestguess.tables.layout import Layout
 from bestguess.tables.notes import Notes
@@ -33,7 +31,7 @@ class Arguments:
     def __init__(self, data: Any = None, *, by: Any = None) -> None:
         self._file = data if frames.is_from("bestguess.tables.table", data, "Table") else None
         self._frame = _checked_frame(data) if self._file is None else self._file.frame
-        self._origin = _origin_of(self._frame) if self._file is None else self._file.origin
+        self._origin = origin_of(self._frame) if self._file is None else self._file.origin
         self._rows: tuple[int, str] | None = None
         self._replicated = False
         self._index = self._frame.index if frames.is_pandas(self._frame) else None
@@ -63,6 +61,7 @@ class Arguments:
             raise InputError(f"`{name}` holds no values. Give at least one.")
         if column.values.ndim == 2 or (column.values.ndim and not free_length):
             self._count_rows(len(column.values), name, argument)
+        self.notes += column.notes
         self._replicated |= column.values.ndim == 2
         return column
 
@@ -83,7 +82,7 @@ class Arguments:
             name = self._find(argument, "covariates")
             if self._file is not None:
                 return bool(self._file.holds_numbers(name))
-            argument = self._frame[name]
+            argument = self._cells(name)
         dtype = getattr(argument, "dtype", None)
         if hasattr(dtype, "kind") and not getattr(dtype, "hasobject", False):
             return getattr(dtype, "kind", "") in "iuf"
@@ -122,7 +121,7 @@ class Arguments:
         columns = {name: cells for name, cells in (shown or {}).items() if cells is not None}
         source = self._frame
         if isinstance(source, Mapping):
-            usable = {len(cells) for cells in source.values()} == {self.size}
+            usable = all(is_sequence(x) and len(x) == self.size for x in source.values())
             source = frames.to_polars(source) if usable else None
         if source is None and self._index is not None:
             source = self._index.to_frame().iloc[:, :0]
@@ -146,38 +145,26 @@ class Arguments:
             raise InputError(f"`{name}` is needed. Give a number, or a column of numbers.")
         if isinstance(argument, str):
             return self._named(argument, name)
-        if self._frame is not None and _is_list_of(argument, str):
-            return _side_by_side([self._named(each, name) for each in argument])
-        origin = _origin_of(argument)
+        if self._frame is not None and is_list_of(argument, str):
+            return side_by_side([self._named(each, name) for each in argument])
+        origin = origin_of(argument)
         if frames.is_frame(argument):
             parts = [(argument[each], column_title(each)) for each in frames.column_names(argument)]
-            return _side_by_side([self._converted(*part, origin) for part in parts])
-        return self._converted(argument, f"`{name}`", origin)
+            return side_by_side([as_column(*part, origin) for part in parts])
+        return as_column(argument, f"`{name}`", origin)
 
     def _named(self, argument: str, name: str) -> Column:
         found = self._find(argument, name)
         if self._file is None:
-            return self._converted(self._frame[found], column_title(found), self._origin)
+            cells, changeable = self._cells(found), isinstance(self._frame, Mapping)
+            return as_column(cells, column_title(found), self._origin, copy=changeable)
         parsed = self._file.numbers(found)
-        self.notes += parsed.notes
-        return Column(parsed.values, [column_title(found)], self._origin)
+        return Column(parsed.values, [column_title(found)], self._origin, parsed.notes)
 
-    def _converted(self, cells: Any, title: str, origin: Origin) -> Column:
-        values = _plain_numbers(cells)
-        if values is not None:
-            return Column(values, [title], origin)
-        if not hasattr(cells, "__iter__") or isinstance(cells, Mapping | set):
-            raise InputError(f"{title} is a {type(cells).__name__}. Give a number or a list.")
-        cells = cells if hasattr(cells, "__len__") else list(cells)
-        if len(cells) and all(map(_is_sequence, cells)):
-            # Samples of different sizes are padded with missing replicates.
-            return _side_by_side([self._converted(x, title, origin) for x in zip_longest(*cells)])
-
-        from bestguess.tables.cells import parse_typed
-
-        parsed = parse_typed(frames.to_series(cells), title, origin)
-        self.notes += parsed.notes
-        return Column(parsed.values, [title], origin)
+    def _cells(self, name: str) -> Any:
+        if frames.is_pandas(self._frame) and name not in self._frame.columns:
+            return self._frame.index.get_level_values(name)
+        return self._frame[name]
 
     def _find(self, argument: str, name: str) -> str:
         if self._frame is None:
@@ -188,6 +175,8 @@ class Arguments:
         if self._file is not None:
             return str(self._file.find(argument))
         names = frames.column_names(self._frame)
+        if frames.is_pandas(self._frame):
+            names += [level for level in self._frame.index.names if level is not None]
         if argument not in names:
             raise unknown_name("column", argument, map(str, names))
         return argument
@@ -196,18 +185,20 @@ class Arguments:
         if frames.is_frame(argument) or isinstance(argument, Mapping):
             columns = {str(each): argument[each] for each in frames.column_names(argument)}
         else:
+            if isinstance(argument, list) and is_list_of(argument, tuple):
+                argument = list(zip(*argument, strict=False))
             parts = list(argument) if self._is_several(argument) else [argument]
             columns = {}
             for place, part in enumerate(parts, 1):
                 if isinstance(part, str):
                     found = self._find(part, name)
                     file = self._file
-                    columns[found] = self._frame[found] if file is None else file.keys(found)
+                    columns[found] = self._cells(found) if file is None else file.keys(found)
                 else:
                     unnamed = "group" if len(parts) == 1 else f"group_{place}"
                     columns[str(getattr(part, "name", None) or unnamed)] = part
         for cells in columns.values():
-            if not _is_sequence(cells) or getattr(cells, "ndim", 1) != 1 or not len(cells):
+            if not is_sequence(cells) or getattr(cells, "ndim", 1) != 1 or not len(cells):
                 raise InputError(f"`{name}` needs a column's name, or one key for each row.")
             self._count_rows(len(cells), name, cells)
         return columns
@@ -216,10 +207,10 @@ class Arguments:
         """Whether a list holds several key columns, and not the keys themselves."""
         if not isinstance(argument, list | tuple) or not argument:
             return False
-        if self._frame is not None and _is_list_of(argument, str):
+        if self._frame is not None and is_list_of(argument, str):
             names = frames.column_names(self._frame)
             return argument[0] in names or len(argument) != len(self._frame[names[0]])
-        return _is_sequence(argument[0]) or _is_sequence(argument[-1])
+        return is_sequence(argument[0]) or is_sequence(argument[-1])
 
     def _count_rows(self, size: int, name: str, cells: Any = None) -> None:
         if self._rows is None:
@@ -254,40 +245,7 @@ def _checked_frame(data: Any) -> Any:
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
         raise InputError(f"Two columns are named {quoted(twice)}. Rename one of them.")
-    return data
-
-
-def _origin_of(cells: Any) -> Origin:
-    labelled = frames.is_from("pandas", cells, "Series", "DataFrame")
-    return Origin(index=cells.index if labelled else None)
-
-
-def _plain_numbers(cells: Any) -> Array | None:
-    """The numbers of anything that holds only numbers, without a copy if they are doubles."""
-    if isinstance(cells, Number) and not isinstance(cells, complex):
-        return np.asarray(cells, np.float64)
-    if frames.is_from("polars", cells, "Series") and not cells.dtype.is_numeric():
-        return None
-    try:
-        array = np.asanyarray(cells)
-    except ValueError:  # rows of different lengths
-        return None
-    if array.dtype.kind not in "biuf":
-        return None
-    return np.asarray(np.ma.filled(array.astype(np.float64, copy=False), np.nan))
-
-
-def _side_by_side(columns: Sequence[Column]) -> Column:
-    if len(columns) == 1:
-        return columns[0]
-    values = np.column_stack([column.values for column in columns])
-    return replace(columns[0], values=values, titles=[column.titles[0] for column in columns])
-
-
-def _is_sequence(value: Any) -> bool:
-    return hasattr(value, "__len__") and not isinstance(value, str | bytes)
-
-
-def _is_list_of(value: Any, kind: type) -> bool:
-    listed = isinstance(value, list | tuple) and len(value) > 0
-    return listed and all(isinstance(item, kind) for item in value)
+    # These share the cells. Sorting the caller's frame in place cannot then shift our rows.
+    if frames.is_pandas(data):
+        return data.copy(deep=False)
+    return data.clone() if frames.is_from("polars", data, "DataFrame") else data

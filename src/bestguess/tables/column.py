@@ -1,7 +1,7 @@
 """Numbers that know where they came from, so that a refusal can name the place."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from bestguess.errors import InputError
 from bestguess.numerics.arrays import Array, Indices
+from bestguess.tables.notes import Notes
 from bestguess.tables.text import quoted
 
 
@@ -50,6 +51,7 @@ class Column:
     titles: Sequence[str]
     """What messages call it: one title, or one for each replicate."""
     origin: Origin = Origin()
+    notes: Notes = field(default_factory=Notes)
 
     def refuse(self, bad: ArrayLike, advice: str) -> None:
         """Raise an InputError on the first bad entry, if there is one.

@@ -54,6 +54,8 @@ def to_series(cells: Any) -> "pl.Series":
     if isinstance(cells, np.ma.MaskedArray):
         return to_series(cells.data).scatter(np.flatnonzero(np.ma.getmaskarray(cells)), None)
     dtype = getattr(cells, "dtype", None)
+    if isinstance(cells, list | tuple) and set(map(type, cells)) in ({str}, {float}):
+        return pl.Series(cells).fill_nan(None) if isinstance(cells[0], float) else pl.Series(cells)
     if isinstance(dtype, np.dtype) and dtype.kind in "biufU":
         return pl.Series(np.asarray(cells), nan_to_null=True)
     if getattr(dtype, "storage", None) == "pyarrow":
@@ -62,10 +64,13 @@ def to_series(cells: Any) -> "pl.Series":
         # pandas' own types would need pyarrow to cross over, so only the distinct values do.
         codes, distinct = cells.factorize()
         return to_series([*distinct.tolist(), None]).gather(codes)
-    items = [None if _is_missing(item) else item for item in cells]
+    plain = (item.item() if isinstance(item, np.number | np.bool_) else item for item in cells)
+    items = [None if _is_missing(item) else item for item in plain]
     kinds = {type(item) for item in items if item is not None}
     if kinds <= {str} or kinds <= {bool} or kinds <= {int, float}:
-        return pl.Series(items, strict=False)
+        series = pl.Series(items, strict=False)
+        if series.null_count() == items.count(None):  # else an integer was too large
+            return series
     return pl.Series([None if item is None else str(item) for item in items], dtype=pl.String)
 
 
@@ -125,4 +130,6 @@ def _filled(cells: Any, size: int) -> Any:
 
 
 def _is_missing(item: Any) -> bool:
-    return item is None or (isinstance(item, float) and item != item) or repr(item) == "<NA>"
+    if isinstance(item, float):
+        return item != item
+    return item is None or type(item).__name__ in ("NAType", "NaTType")

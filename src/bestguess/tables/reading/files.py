@@ -1,6 +1,7 @@
 """Reading a file of any kind, whole or in pieces. Its first bytes tell the kind, not its name."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -144,7 +145,7 @@ def _read_whole(path: str | Path, wanted: Wanted) -> Table:
 
 
 def _is_json(text: bytes) -> bool:
-    return text[:1000].lstrip().startswith(b"{")
+    return re.search(rb'(?m)^[\s\[]*\{\s*"[^"]', text[:1000]) is not None
 
 
 def _unless_empty(table: Table) -> Iterator[Table]:

@@ -11,9 +11,9 @@ from typing import BinaryIO, cast
 
 import polars as pl
 
+from bestguess.atomic import replacing
 from bestguess.errors import InputError
 from bestguess.tables import conversion
-from bestguess.atomic import replacing
 from bestguess.tables.table import Dialect, Table
 
 _FORMATS = {
