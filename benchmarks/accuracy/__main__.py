@@ -3,6 +3,8 @@
 Regret is the mean squared distance from the posterior mean under the true prior, as a share of
 that posterior mean's own squared error. The targets are on the regret before that division,
 averaged over the populations. Coverage is that of the 95% intervals, over all rows.
+Variances are scored in logs. Our estimate of them is the intrinsic one, which would differ a
+little from that posterior mean even under the true prior.
 """
 
 import sys
