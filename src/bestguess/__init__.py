@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from bestguess.errors import InputError
 
 if TYPE_CHECKING:
-    from bestguess import compare, estimate, losses, priors, shrink
+    from bestguess import compare, estimate, losses, partitioned, priors, shrink
     from bestguess.models.discrepancy import discrepancy
     from bestguess.result import Result
 
@@ -17,6 +17,7 @@ __all__ = [
     "discrepancy",
     "estimate",
     "losses",
+    "partitioned",
     "priors",
     "shrink",
 ]

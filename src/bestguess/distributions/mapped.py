@@ -69,7 +69,7 @@ class _Composed(Coordinate):
 
 
 @dataclass(frozen=True, eq=False)
-class _MappedBlock(Distribution):
+class MappedBlock(Distribution):
     source: Distribution
     map: Map
 
@@ -144,7 +144,7 @@ class Mapped(Composite):
         self, question: Question, *arguments: Numbers, cost: int = 1, smooth: Smooth = None
     ) -> Array:
         return self.source.solve(
-            lambda block, *own: question(_MappedBlock(block, self.map), *own),
+            lambda block, *own: question(MappedBlock(block, self.map), *own),
             *arguments,
             cost=max(cost, QUADRATURE // 4),
             smooth=smooth,
@@ -152,7 +152,7 @@ class Mapped(Composite):
 
     @quiet
     def quantile(self, tail: Numbers, *, upper: bool) -> Array:
-        return _MappedBlock(self.source, self.map).quantile(tail, upper=upper)
+        return MappedBlock(self.source, self.map).quantile(tail, upper=upper)
 
     @quiet
     def between(self, tail: float) -> Array:
@@ -160,7 +160,7 @@ class Mapped(Composite):
 
 
 @dataclass(frozen=True, eq=False)
-class _Line(Map):
+class Line(Map):
     shift: Numbers = 0.0
     stretch: Numbers = 1.0
 
@@ -186,8 +186,8 @@ class Affine(Composite):
         self, question: Question, *arguments: Numbers, cost: int = 1, smooth: Smooth = None
     ) -> Array:
         def ask(block: Distribution, shift: Array, stretch: Array, *own: Array) -> Array:
-            line = _Line(floats, shift=shift, stretch=stretch)
-            return question(_MappedBlock(block, line), *own)
+            line = Line(floats, shift=shift, stretch=stretch)
+            return question(MappedBlock(block, line), *own)
 
         return self.source.solve(
             ask, self.shift, self.stretch, *arguments, cost=cost, smooth=smooth

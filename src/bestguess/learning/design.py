@@ -73,6 +73,16 @@ def design(terms: Sequence[Term], rows: Observed) -> Array:
     return np.stack([per_row(column, rows.size) for column in columns])
 
 
+def explained(terms: Sequence[Term], rows: Observed) -> Array:
+    """The sum of the terms' columns times their coefficients, with no matrix built."""
+    total = np.zeros(rows.size)
+    for term in terms:
+        columns = _columns(term, _covariate(term, rows))
+        for coefficient, column in zip(term.coefficients, columns, strict=True):
+            total += coefficient * column
+    return total
+
+
 def _covariate(term: Term, rows: Observed) -> Covariate:
     for covariate in rows.covariates:
         if covariate.name == term.name and isinstance(covariate.values, Categories) == bool(
@@ -95,10 +105,18 @@ def _columns(term: Term, covariate: Covariate) -> list[Array]:
         return [x]
     *knots, last = term.knots
 
-    def cubed(knot: float) -> Array:
-        beyond = np.maximum(x - knot, 0.0)
-        return beyond * beyond * beyond
+    # Past the last knot each bend goes on as a line. The fitted rows are never there.
+    outside = (x > last).any()
+    inside = np.minimum(x, last) if outside else x
 
-    end = cubed(last)
-    *bends, final = ((cubed(knot) - end) / (last - knot) for knot in knots)
+    def bend(knot: float) -> Array:
+        beyond = inside - knot
+        # Twice the positive part, and far quicker than `np.maximum`.
+        beyond += np.abs(beyond)
+        cubed = beyond * beyond
+        cubed *= beyond
+        cubed *= 1 / (8 * (last - knot))
+        return cubed + 3 * (last - knot) * (x - inside) if outside else cubed
+
+    *bends, final = map(bend, knots)
     return [x, *(bend - final for bend in bends)]

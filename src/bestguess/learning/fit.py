@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bestguess.distributions.base import Distribution
-from bestguess.distributions.mixture import Mixture
+from bestguess.distributions.mixture import Mixture, member
 from bestguess.learning.passes import Passes
 from bestguess.models.likelihood import Likelihood
 from bestguess.models.quantity import Quantity
@@ -31,6 +31,10 @@ class Fit:
 
     def update(self, data: Likelihood) -> Distribution:
         """The posteriors of a block of fitted rows, each a smooth function of that row alone."""
+        part, *others = self.predictive.parts
+        if not others and len(part.weight) == 1:
+            if (only := data.posterior_under(member(part.components, 0))) is not None:
+                return only
         return update(data, self.predictive).posterior
 
     def scenarios(self) -> list[tuple[float, Mixture]]:

@@ -14,6 +14,7 @@ from bestguess.distributions.restricted import restrict
 from bestguess.errors import InputError
 from bestguess.learning import precision
 from bestguess.learning.fit import Family, Fit, Options
+from bestguess.learning.named.inverse_gamma import floored
 from bestguess.learning.observed import Observed
 from bestguess.learning.passes import Passes
 from bestguess.learning.summary import Summary, summarise
@@ -89,10 +90,9 @@ class Model:
             return posterior_of(rows.data, self.fit.update)
         shift, stretch = self.trend.place(rows)
         move, blur = self.trend.left_out(rows)
-        data = rows.data.detrended(shift + move, stretch)
-        return data.retrended(
-            _with_blur(data, blur / stretch, self.fit.update), shift + move, stretch
-        )
+        shift = shift + move if move.any() else shift
+        data = rows.data.detrended(shift, stretch)
+        return data.retrended(_with_blur(data, blur / stretch, self.fit.update), shift, stretch)
 
     def priors(self, rows: Observed) -> Distribution:
         """Each row's own prior."""
@@ -120,6 +120,8 @@ class Model:
 
 
 def _with_blur(data: Likelihood, blur: Array, updater: Updater) -> Distribution:
+    if not blur.any():
+        return posterior_of(data, updater)
     blurred = per_row(blur, data.size) > 0
     some, others = np.flatnonzero(blurred), np.flatnonzero(~blurred)
     pieces = [(others, posterior_of(take(data, others), updater))] if others.size else []
@@ -164,6 +166,8 @@ def learn_model(passes: Passes, family: Family, options: Options) -> Model:
     ) or (0.0, None, False)
     if example is None or count < FEWEST_ROWS:
         return Model()
+    if has_covariates and family.trend == "least-squares":
+        passes = floored(passes)
     trend = fit_trend(passes, family, example, count) if has_covariates else None
     if trend is not None:
         if count < FEWEST_ROWS + trend.freedom:
@@ -193,7 +197,7 @@ def _residuals(passes: Passes, trend: Trend | None) -> Passes:
         assert trend is not None
         shift, stretch = trend.place(part)
         move, blur = trend.left_out(part)
-        data = part.data.detrended(shift + move, stretch)
+        data = part.data.detrended(shift + move if move.any() else shift, stretch)
         return Observed(
             Blurred(data, blur / stretch).weakened() if blur.any() else data, part.weight
         )

@@ -14,7 +14,7 @@ _BITS = 16
 def quantiles(passes: Passes, column: Callable[[Observed], Array], shares: list[float]) -> Array:
     """Quantiles of `column` over the rows, interpolated as NumPy and R do by default."""
     if isinstance(passes, InMemory) and passes.rows is not None and np.all(passes.rows.weight == 1):
-        return np.quantile(column(passes.rows), shares)
+        return _selected(column(passes.rows), shares)
     places = floats(shares) * max(passes.sum(lambda part: part.weights.sum()) - 1, 0)
     ranks = np.concatenate([np.floor(places), np.ceil(places)])
     # The bits of the wanted values are found sixteen at a time, from a histogram of each.
@@ -38,6 +38,16 @@ def quantiles(passes: Passes, column: Callable[[Observed], Array], shares: list[
         found = found << np.uint64(_BITS) | digit.astype(np.uint64)
     below, above = np.split(_unordered_bits(found).view(np.float64), 2)
     return below + (above - below) * (places % 1)
+
+
+def _selected(values: Array, shares: list[float]) -> Array:
+    """As `np.quantile`, which selects several ranks at once and so cannot use its quick method."""
+    values, found = values.copy(), []
+    for place in floats(shares) * (values.size - 1):
+        values.partition(rank := int(place))
+        above = values[rank + 1 :].min() if place > rank else values[rank]
+        found.append(values[rank] + (above - values[rank]) * (place - rank))
+    return floats(found)
 
 
 _SIGN = np.uint64(1 << 63)

@@ -7,7 +7,7 @@ from functools import partial
 import msgspec
 import numpy as np
 
-from bestguess.learning.design import design, lay_out
+from bestguess.learning.design import design, explained, lay_out
 from bestguess.learning.fit import Family
 from bestguess.learning.observed import Observed
 from bestguess.learning.passes import Passes
@@ -56,7 +56,7 @@ class Trend:
         shift = np.full(1, shape.intercept)
         if shape.terms:
             shift = map_blocks(
-                lambda block: coefficients @ design(shape.terms, rows.take(block)),
+                lambda block: explained(shape.terms, rows.take(block)) + shape.intercept,
                 rows.size,
                 coefficients.size // 4 + 1,
             )

@@ -91,6 +91,10 @@ class Likelihood(Batch):
             return [Piece(self.log_likelihood(components.value), components)]
         return None
 
+    def posterior_under(self, components: Distribution) -> Distribution | None:
+        """The posteriors of `conjugate` alone, where their log marginals are most of its work."""
+        return None
+
     def log_marginal(self, components: Distribution) -> Array:
         """The log density of each row under each component with a formula, as (k, rows)."""
         pieces = self.conjugate(components)

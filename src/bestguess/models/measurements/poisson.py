@@ -61,12 +61,18 @@ class PoissonMeasurement(Likelihood):
         count, exposure = self.count, self.exposure
         if isinstance(components, Flat):
             return [Piece(0 * count - np.log(exposure), Gamma(count + 1, 1 / exposure))]
-        if isinstance(components, Gamma) and components.power == 1:
+        if (posterior := self.posterior_under(components)) is not None:
+            assert isinstance(components, Gamma)
             shape, odds = components.shape, components.scale * exposure
             log_marginal = log_rising(shape, count) - special.gammaln(count + 1)
             log_marginal = log_marginal + count * np.log(odds) - (shape + count) * np.log1p(odds)
-            return [Piece(log_marginal, Gamma(shape + count, components.scale / (1 + odds)))]
+            return [Piece(log_marginal, posterior)]
         return super().conjugate(components)
+
+    def posterior_under(self, components: Distribution) -> Distribution | None:
+        if not (isinstance(components, Gamma) and components.power == 1):
+            return None
+        return Gamma(components.shape + self.count, 1 / (1 / components.scale + self.exposure))
 
     def simulate(self, truth: Array, rng: np.random.Generator) -> Self:
         return replace(self, count=floats(rng.poisson(np.minimum(truth * self.exposure, 1e18))))

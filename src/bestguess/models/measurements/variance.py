@@ -72,16 +72,23 @@ class VarianceMeasurement(Likelihood):
         if isinstance(components, Flat):
             shape = np.where((half > 1) & (squares > 0), half - 1, np.nan)
             return [Piece(np.log(half / shape) + 0 * squares, Gamma(shape, squares, -1.0))]
-        if isinstance(components, Gamma) and components.power == -1:
+        if (posterior := self.posterior_under(components)) is not None:
+            assert isinstance(components, Gamma)
             shape, scale = floats(components.shape), components.scale
             constant = log_rising(shape, half) - half * np.log(scale / half) - special.gammaln(half)
             log_marginal = constant - (shape + half) * np.log1p(squares / scale)
             log_marginal += special.xlogy(half - 1, np.maximum(self.variance, 1e-300))
-            return [Piece(log_marginal, Gamma(shape + half, scale + squares, -1.0))]
+            return [Piece(log_marginal, posterior)]
         return super().conjugate(components)
+
+    def posterior_under(self, components: Distribution) -> Distribution | None:
+        if not (isinstance(components, Gamma) and components.power == -1):
+            return None
+        half = self.df / 2
+        return Gamma(components.shape + half, components.scale + half * self.variance, -1.0)
 
     def simulate(self, truth: Array, rng: np.random.Generator) -> Self:
         return replace(self, variance=rng.gamma(self.df / 2, 2 * truth / self.df))
 
     def detrended(self, shift: Array, stretch: Numbers) -> Self:
-        return replace(self, variance=self.variance * np.exp(-shift))
+        return replace(self, variance=self.variance / np.exp(shift))
