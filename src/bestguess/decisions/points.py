@@ -47,12 +47,13 @@ def expected_loss(belief: Belief, loss: Loss, value: Array) -> Array:
 
 def integrated_loss(posterior: Distribution, loss: Loss, value: Numbers) -> Array:
     """The expected loss by quadrature."""
-    return posterior.solve(
-        lambda block, guess: _expected(block, loss, guess),
-        np.atleast_1d(value),
-        cost=QUADRATURE,
-        smooth="linear",
-    )
+
+    def ask(block: Distribution, guess: Array) -> Array:
+        if guess.ndim > 1:
+            return np.stack([ask(block, each) for each in guess])
+        return _expected(block, loss, guess)
+
+    return posterior.solve(ask, np.atleast_1d(value), cost=QUADRATURE, smooth="linear")
 
 
 def searched_best(posterior: Distribution, loss: Loss) -> Array:

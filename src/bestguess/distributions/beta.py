@@ -54,10 +54,14 @@ class Beta(Distribution):
 
     def sf(self, x: Numbers) -> Array:
         x = np.clip(floats(x), 0, 1)
-        # The mirrored form is several times quicker, but 1 − x drops the digits of a tiny x.
-        if ((x > 0) & (x < 1e-5)).any():
-            return floats(special.betaincc(self.a, self.b, x))
-        return floats(special.betainc(self.b, self.a, 1 - x))
+        # The mirrored form is many times quicker, but 1 − x drops the digits of a tiny x.
+        tail = np.atleast_1d(floats(special.betainc(self.b, self.a, 1 - x)))
+        if (tiny := (x > 0) & (x < 1e-5)).any():
+            tiny, a, b, x = np.broadcast_arrays(np.atleast_1d(tiny), self.a, self.b, x)
+            tail[tiny] = 1 - special.betainc(a[tiny], b[tiny], x[tiny])
+            small = tiny & (tail < 1e-5)
+            tail[small] = special.betaincc(a[small], b[small], x[small])
+        return tail
 
     def quantile(self, tail: Numbers, *, upper: bool) -> Array:
         inverse = special.betainccinv if upper else special.betaincinv

@@ -34,6 +34,17 @@ class Part(Batch):
             return np.where(self.weight == 0, 0.0, self.weight * values).sum(axis=-2)
         return total
 
+    def pruned(self) -> "Part":
+        needed = max(int((self.weight > 1e-14).sum(axis=0).max()), 1)
+        if needed > 0.7 * len(self.weight):
+            return self
+        heaviest = np.argpartition(-self.weight, needed, axis=0)[:needed]
+
+        def chosen(values: Array) -> Array:
+            return pick(np.broadcast_to(values, self.weight.shape), heaviest)
+
+        return Part(chosen(self.weight), self.components.with_arrays(chosen))
+
 
 @dataclass(frozen=True, eq=False)
 class Mixture(Distribution):
@@ -73,6 +84,10 @@ class Mixture(Distribution):
     def _sum(self, method: str, *arguments: Numbers) -> Array:
         inner = [np.atleast_1d(argument)[..., None, :] for argument in arguments]
         return floats(sum(p.weigh(getattr(p.components, method)(*inner)) for p in self.parts))
+
+    def pruned(self) -> "Mixture":
+        """The same but in the far tails, with each row's negligible components left out."""
+        return Mixture(tuple(part.pruned() for part in self.parts)) if self.terms > 16 else self
 
     def support(self) -> tuple[Numbers, Numbers]:
         lower, upper = np.array(np.inf), np.array(-np.inf)
@@ -144,7 +159,8 @@ class Mixture(Distribution):
 
     def quantile(self, tail: Numbers, *, upper: bool) -> Array:
         if self.points is None:
-            return super().quantile(tail, upper=upper)
+            central = np.all((tail > 1e-5) & (tail < 1 - 1e-5))
+            return Distribution.quantile(self.pruned() if central else self, tail, upper=upper)
         order = slice(None, None, -1 if upper else 1)
         values, weight = per_row(self.atoms(), self.size)[order], self.points.weight[order]
         reached = np.cumsum(weight, axis=0)

@@ -32,10 +32,9 @@ class Fit:
     def update(self, data: Likelihood) -> Distribution:
         """The posteriors of a block of fitted rows, each a smooth function of that row alone."""
         part, *others = self.predictive.parts
-        if not others and len(part.weight) == 1:
-            if (only := data.posterior_under(member(part.components, 0))) is not None:
-                return only
-        return update(data, self.predictive).posterior
+        single = not others and len(part.weight) == 1
+        quick = data.posterior_under(member(part.components, 0)) if single else None
+        return quick or update(data, self.predictive).posterior
 
     def scenarios(self) -> list[tuple[float, Mixture]]:
         """Priors that the data leave plausible, with chances that add to 1."""

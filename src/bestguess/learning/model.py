@@ -17,6 +17,7 @@ from bestguess.learning.fit import Family, Fit, Options
 from bestguess.learning.named.inverse_gamma import floored
 from bestguess.learning.observed import Observed
 from bestguess.learning.passes import Passes
+from bestguess.learning.significance import selection_warnings
 from bestguess.learning.summary import Summary, summarise
 from bestguess.learning.trend import Trend, fit_trend
 from bestguess.models.likelihood import Likelihood
@@ -174,22 +175,15 @@ def learn_model(passes: Passes, family: Family, options: Options) -> Model:
             return Model()
         options = replace(options, coefficients=trend.freedom)
     residuals = _residuals(passes, trend)
-    fit = family.learn(residuals, options)
-    if not (family.follows_se and isinstance(example, NormalMeasurement)):
-        return Model(fit, trend)
-
-    summary = summarise(residuals, exact_rows=2048)
-    if precision.errors_follow_values(summary if trend is None else summarise(passes)):
-        return Model(replace(fit, warnings=(*fit.warnings, precision.ERRORS_FOLLOW_VALUES)), trend)
-    shape = _best_dependence(summary, fit, lambda rows: family.learn(rows, options))
-    if shape is None:
-        return Model(fit, trend)
-    trend = trend or Trend()
-    shape = msgspec.structs.replace(
-        shape, terms=trend.shape.terms, intercept=shape.intercept + trend.shape.intercept
-    )
-    trend = replace(trend, shape=shape)
-    return Model(family.learn(_residuals(passes, trend), options), trend)
+    fit, warnings = family.learn(residuals, options), selection_warnings(passes)
+    if family.follows_se and isinstance(example, NormalMeasurement):
+        summary = summarise(residuals, exact_rows=2048)
+        if precision.errors_follow_values(summarise(passes, exact_rows=2048)):
+            warnings += (precision.ERRORS_FOLLOW_VALUES,)
+        elif shape := _best_dependence(summary, fit, lambda rows: family.learn(rows, options)):
+            trend = (trend or Trend()).depending_on_se(shape)
+            fit = family.learn(_residuals(passes, trend), options)
+    return Model(replace(fit, warnings=fit.warnings + warnings) if warnings else fit, trend)
 
 
 def _residuals(passes: Passes, trend: Trend | None) -> Passes:

@@ -47,7 +47,7 @@ def _regress(summary: Summary, response: Array, columns: Array) -> tuple[Array, 
 
 def price(shape: Trending, count: float) -> float:
     """The log-likelihood that a dependence must gain: BIC's penalty, and a margin."""
-    return (bool(shape.se_slope) + bool(shape.se_power)) * (np.log(count) / 2 + 1)
+    return (bool(shape.se_slope) + bool(shape.se_power)) * (np.log(count) / 2 + 3)
 
 
 @quiet

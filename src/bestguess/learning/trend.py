@@ -50,6 +50,12 @@ class Trend:
         """The number of free coefficients, the intercept aside."""
         return sum(term.width - bool(term.levels) for term in self.shape.terms)
 
+    def depending_on_se(self, shape: Trending) -> "Trend":
+        """This trend, and then the dependence that was found in its residuals."""
+        intercept = self.shape.intercept + shape.intercept
+        joined = msgspec.structs.replace(shape, terms=self.shape.terms, intercept=intercept)
+        return replace(self, shape=joined)
+
     def place(self, rows: Observed) -> tuple[Array, Numbers]:
         """The shift and the stretch of each row's prior."""
         shape, coefficients = self.shape, self.coefficients

@@ -99,7 +99,7 @@ class Likelihood(Batch):
         """The log density of each row under each component with a formula, as (k, rows)."""
         pieces = self.conjugate(components)
         assert pieces is not None
-        count = len(np.atleast_2d(components.mean()))
+        count = len(np.atleast_2d(components.moments()[0]))
         terms = np.concatenate([np.atleast_2d(piece.log_marginal) for piece in pieces])
         return terms if len(terms) == count else log_sum_exp(terms.reshape(-1, count, self.size))
 

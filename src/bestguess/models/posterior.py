@@ -80,20 +80,26 @@ class Updated(Composite):
 def _interpolated(
     exact: Callable[[Likelihood], Array], data: Likelihood, *, logarithmic: bool
 ) -> Array:
-    extra = shared(data.extra())
-    if extra.size > 1:
-        examples, kinds = distinct(extra)
-        if examples.size > 64:
-            return exact(data)
-        groups = [np.flatnonzero(kinds == kind) for kind in range(examples.size)]
+    if not interpolation.worthwhile(data.size, second_varies=False):
+        return exact(data)
+    (value, se), extra = data.working(), shared(data.extra())
+    se = shared(se)
+    # Rows are dealt out by whatever takes few values, which leaves fewer dimensions to cover.
+    keys = [key for key in (extra, se) if key.size > 1 and _has_few_values(key)]
+    if keys:
+        kinds = distinct(*keys)[1]
+        common = np.flatnonzero(np.bincount(kinds) >= 1000)
+        groups = [np.flatnonzero(kinds == kind) for kind in common]
         parts = [_interpolated(exact, data.take(rows), logarithmic=logarithmic) for rows in groups]
+        if (rest := np.flatnonzero(~np.isin(kinds, common))).size:
+            groups.append(rest)
+            parts.append(exact(data.take(rest)))
         answers = np.empty((*parts[0].shape[:-1], data.size))
         for rows, part in zip(groups, parts, strict=True):
             answers[..., rows] = part
         return answers
-    value, se = data.working()
-    log_se = np.log(shared(se))
-    if not interpolation.worthwhile(data.size, second_varies=log_se.size > 1):
+    log_se = np.log(se)
+    if extra.size > 1 or not interpolation.worthwhile(data.size, second_varies=se.size > 1):
         return exact(data)
 
     def at_points(first: Array, second: Array) -> Array:
@@ -105,6 +111,10 @@ def _interpolated(
     return interpolation.interpolate(
         at_points, at_rows, per_row(value, data.size), log_se, logarithmic=logarithmic
     )
+
+
+def _has_few_values(column: Array) -> bool:
+    return np.unique(column[:: max(column.size // 1000, 1)]).size <= 64
 
 
 def posterior_of(data: Likelihood, updater: Updater) -> Distribution:

@@ -3,7 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, wraps
 from numbers import Real
 from os import PathLike
@@ -26,6 +26,7 @@ from bestguess.result import Result, Shrinkage
 from bestguess.shrink import remarks
 from bestguess.shrink.measured import Measured, Units, measured
 from bestguess.tables.arguments import Arguments
+from bestguess.tables.calls import written_call
 
 Call = ParamSpec("Call")
 
@@ -105,7 +106,8 @@ def runs(plan: Callable[Call, Job]) -> Callable[Call, Result]:
 
     @wraps(plan)
     def verb(*arguments: Call.args, **keywords: Call.kwargs) -> Result:
-        return plan(*arguments, **keywords).run()
+        result = plan(*arguments, **keywords).run()
+        return replace(result, call=written_call(plan, arguments, keywords))
 
     vars(verb)["__signature__"] = inspect.signature(plan).replace(return_annotation=Result)
     return verb

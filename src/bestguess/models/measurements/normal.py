@@ -59,8 +59,11 @@ class NormalMeasurement(Likelihood):
             case Normal(centre, width):
                 log_marginal, distance, total = self._normal_marginal(centre, width)
                 kept = np.square(width) / total
-                posterior = Normal(centre + kept * distance, self.se * np.sqrt(kept))
-                return [Piece(log_marginal, posterior)]
+                mean = centre + kept * distance
+                # From the nearer of the two, or a far and wide prior would cancel the digits.
+                if kept.max(initial=0) > 0.999:
+                    mean = np.where(kept > 0.5, self.value - self.se**2 / total * distance, mean)
+                return [Piece(log_marginal, Normal(mean, self.se * np.sqrt(kept)))]
             case Uniform(centre, half):
                 cut = TruncatedNormal(self.value, self.se, centre - half, centre + half)
                 return [Piece(cut.log_mass - np.log(2 * half), cut)]
