@@ -75,6 +75,11 @@ def test_tied_readings_get_an_interval_of_real_width():
         assert "borrows" in notes(result)[0]
 
 
+def test_an_interval_that_ends_within_rounding_of_one():
+    upper = shrink.proportions([206, 9, 0], [206, 9, 1], prior="hierarchical").interval()[1]
+    assert upper[:2] == pytest.approx(1)
+
+
 def test_a_units_rows_add_up():
     keys = ["b", "a", "b", "a", "c"]
     prior = priors.Beta(1, 1)

@@ -36,7 +36,10 @@ def test_covariates_sharpen_the_answers_and_still_cover(quantity):
     plain, helped = verb(*data), verb(*data, covariates={"dose": dose, "site": site})
     errors = [np.mean(np.abs(result.point() - truth)) for result in (plain, helped)]
     assert errors[1] < 0.8 * errors[0]
-    assert 0.91 < coverage(helped, truth) < 0.99
+    # The rows of one table share its luck in the fitted spread, so coverage is over several.
+    others = [simulated(quantity, working, rng) for _ in range(4)]
+    covered = [coverage(verb(*d, covariates={"dose": dose, "site": site}), t) for _, d, t in others]
+    assert 0.91 < np.mean([coverage(helped, truth), *covered]) < 0.99
     assert helped.log_likelihood > plain.log_likelihood + 50
     again = verb(*data, covariates={"dose": dose, "site": site}, prior=helped.prior)
     assert np.median(np.abs(again.point() - helped.point()) / helped.posterior.std()) < 0.1

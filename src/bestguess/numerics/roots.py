@@ -27,7 +27,7 @@ def newton(
     x = floats(start).copy()
     roots = np.full_like(x, np.nan)
     reach = np.broadcast_to(scale, x.shape) * 2.0
-    lower, upper, last = np.full_like(x, -np.inf), np.full_like(x, np.inf), np.full_like(x, np.inf)
+    lower, (upper, last, before) = np.full_like(x, -np.inf), np.full((3, x.size), np.inf)
     rows = np.arange(x.size)
     for _ in range(_MOST_STEPS):
         value, slope = function(x, rows if rows.size < roots.size else slice(None))
@@ -38,17 +38,18 @@ def newton(
         roots[rows[done]] = np.where(close, x + step, np.where(np.isnan(value), np.nan, x))[done]
 
         bracketed = np.isfinite(upper - lower)
-        trusted = (x + step > lower) & (x + step < upper)
+        # An unchanged value means that the function has rounded flat, whatever its slope says.
+        trusted = (x + step > lower) & (x + step < upper) & (value != before)
         trusted &= np.abs(step) <= np.where(bracketed, 0.7 * last, reach)
         fallback = np.where(bracketed, (lower + upper) / 2 - x, -np.sign(value) * reach)
         step = np.where(trusted, step, fallback)
         reach = np.where(trusted | bracketed, reach, 2 * reach)
-        x, last = x + step, np.abs(step)
+        x, last, before = x + step, np.abs(step), value
         if done.all():
             break
         if done.any():
-            x, lower, upper, last, reach, rows = (
-                array[~done] for array in (x, lower, upper, last, reach, rows)
+            x, lower, upper, last, before, reach, rows = (
+                array[~done] for array in (x, lower, upper, last, before, reach, rows)
             )
     return roots
 
