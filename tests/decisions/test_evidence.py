@@ -27,7 +27,7 @@ def test_one_unit_gives_plain_numbers_and_words():
         (estimate.proportion(0, 10), 1, 0),
         (estimate.proportion(10, 10), 0, 1),
         (estimate.rate(1), 0, 0.1),
-        (estimate.rate_ratio((1, 0)), 0, np.inf),
+        (estimate.rate_ratio((1, 0)), 0, 1e9),
         (estimate.uniform_maximum([1, 3]), 2.99, 3),
         (estimate.sd([1, 3]), 0, 1e-9),
         (estimate.correlation(sample_correlation=0.5, n=5), 1, 0.999),

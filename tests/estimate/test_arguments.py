@@ -74,7 +74,7 @@ def test_the_counts_of_a_group_add_up_without_the_missing_rows():
 
 def test_rows_with_no_information_stay_with_a_note():
     table = estimate.proportion([0, np.nan, 1], [0, 5, 2]).table(kind="intrinsic", null=0.5)
-    assert table["best_guess"].to_list() == pytest.approx([np.nan, np.nan, 0.5], nan_ok=True)
+    assert table["best_guess"].to_numpy() == pytest.approx([np.nan, np.nan, 0.5], nan_ok=True)
     assert "no trials" in table["note"][0]
     assert "missing" in table["note"][1]
 

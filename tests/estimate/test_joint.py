@@ -26,7 +26,7 @@ def test_the_table_has_both_answers_for_each_sample():
     assert (first["best_guess"], first["sd_best_guess"]) == pytest.approx(alone.point())
     assert (first["upper"], first["sd_upper"]) == pytest.approx(alone.interval(kind="intrinsic")[1])
     assert first["test_statistic"] == pytest.approx(alone.test((10, 1)).statistic)
-    assert np.isnan(table["sd_upper"][1])
+    assert table["sd_upper"][1] is None
     assert "One reading" in table["note"][1]
 
 

@@ -24,6 +24,12 @@ def test_the_multiplier_is_bernardos(n, expected):
     assert multiplier(n) == pytest.approx(expected, rel=1e-11)
 
 
+def test_all_of_bernardos_table_1():
+    small = [4.982, 2.357, 1.803, 1.569, 1.440, 1.359, 1.303, 1.262, 1.231]
+    tens = [1.106, 1.069, 1.051, 1.041, 1.034, 1.029, 1.025, 1.022, 1.020]
+    assert multiplier(np.r_[2:11, 20:101:10]) == pytest.approx(small + tens, abs=5e-4)
+
+
 def test_the_expected_loss_is_that_of_bernardos_table_2():
     result = estimate.variance([-1, 1])
     guesses = [result.point(), 2, 2 / 3]
@@ -58,7 +64,7 @@ def test_a_known_mean_may_differ_between_groups_but_not_within_one():
     both = estimate.sd("x", by="lot", known_mean="true", data=table).point()
     each = estimate.sd([1, 2], known_mean=0).point(), estimate.sd(5, known_mean=4).point()
     assert both == pytest.approx(each)
-    with pytest.raises(InputError, match="row 3.*same in all rows"):
+    with pytest.raises(InputError, match=r"row 3.*same in all rows"):
         estimate.sd("x", by="lot", known_mean="mixed", data=table)
 
 

@@ -12,7 +12,7 @@ from bestguess.numerics.roots import find_root, root_between
 
 # The log odds of the two tails at which the lighter one has ceased to count.
 _LOPSIDED = 30.0
-_TOLERANCE = 1e-10
+_BALANCED, _TOLERANCE = 1e-10, 1e-12
 
 
 @quiet
@@ -45,7 +45,7 @@ def _region(belief: Belief, level: float) -> Array:
     def imbalance(odds: Array) -> Array:
         both = distance(ends(odds))
         lean = both.sum(axis=0) / (np.abs(both).sum(axis=0) + 1e-300)
-        return np.where(np.abs(lean) < _TOLERANCE, 0.0, lean)
+        return np.where(np.abs(lean) < _BALANCED, 0.0, lean)
 
     near = far = np.zeros(belief.size)
     at_near = at_far = imbalance(near)
@@ -57,12 +57,12 @@ def _region(belief: Belief, level: float) -> Array:
         far = np.where(short, side * reach, far)
         at_far = imbalance(far)
     one_tailed = at_far * side < 0
-    odds = root_between(imbalance, near, far, 10 * _TOLERANCE, (at_near, at_far))
+    odds = root_between(imbalance, near, far, _TOLERANCE, (at_near, at_far))
     odds = np.where(one_tailed, far, odds)
     region = ends(odds)
     if posterior.mass(region).any():
         # Between point masses an end jumps, and the better side of the jump is wanted.
-        before, after = (ends(odds + step * _TOLERANCE) for step in (-30, 30))
+        before, after = (ends(odds + step * _TOLERANCE) for step in (-3, 3))
         reach_before, reach_after = (np.abs(distance(x)).max(axis=0) for x in (before, after))
         region = np.where(reach_before <= reach_after, before, after)
     if one_tailed.any():

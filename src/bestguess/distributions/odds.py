@@ -68,7 +68,8 @@ class Odds(Distribution):
         return self.a / np.maximum(self.b - 1, 0.0)
 
     def var(self) -> Array:
-        return self.mean() ** 2 * (self.a + self.b - 1) / (self.a * np.maximum(self.b - 2, 0.0))
+        relative = (self.a + self.b - 1) / (self.a * floats(self.b - 2))
+        return np.where(self.b > 2, self.mean() ** 2 * relative, np.inf)
 
     def mode(self) -> Array:
         return np.maximum(self.a - 1, 0.0) / (self.b + 1)

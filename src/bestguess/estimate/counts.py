@@ -2,10 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
 from bestguess.estimate import doubts
-from bestguess.estimate.amounts import amount, unit_totals
 from bestguess.estimate.answers import Gap, Remark, answer, missing, verb
 from bestguess.estimate.readings import layout_of, pair, whole
 from bestguess.models.quantity import Quantity
@@ -13,6 +10,7 @@ from bestguess.models.reference import binomial, poisson
 from bestguess.models.reference.rate_ratio import rate_ratio as ratio_of_rates
 from bestguess.numerics.arrays import Array
 from bestguess.result import Result
+from bestguess.tables.amounts import both_totals, count_and_exposure, successes_and_trials
 from bestguess.tables.arguments import Arguments
 
 PROPORTION = Quantity("proportion", lower=0.0, upper=1.0)
@@ -35,13 +33,8 @@ def proportion(successes: Any, trials: Any, *, data: Any = None, by: Any = None)
     (0.016, 0.117)
     """
     inputs = Arguments(data, by=by)
-    hits = amount(inputs, successes, "successes", "A number of successes", whole=True)
-    tries = amount(inputs, trials, "trials", "A number of trials", whole=True).values
-    hits.refuse(
-        hits.values > tries,
-        "There cannot be more successes than trials. Correct it, or swap the two.",
-    )
-    total, size = unit_totals(inputs, hits.values, tries), unit_totals(inputs, tries, hits.values)
+    hits, tries = successes_and_trials(inputs, successes, trials)
+    total, size = both_totals(inputs, hits, tries)
     return answer(
         PROPORTION,
         layout_of(inputs, True, successes=whole(inputs, total), trials=whole(inputs, size)),
@@ -50,7 +43,7 @@ def proportion(successes: Any, trials: Any, *, data: Any = None, by: Any = None)
         [
             missing(total, size),
             Gap(size == 0, "With no trials there is no answer.", refused_alone=False),
-            *doubts.uneven_rows(inputs, hits.values, tries, trials=True),
+            *doubts.uneven_rows(inputs, hits, tries, trials=True),
         ],
         ["Assumes independent trials with one chance of success, and no other knowledge."],
     )
@@ -67,7 +60,7 @@ def rate(count: Any, exposure: Any = 1, *, data: Any = None, by: Any = None) -> 
     0.0325
     """
     inputs = Arguments(data, by=by)
-    events, extent, remarks = _events(inputs, count, exposure, "count", "exposure")
+    events, extent, remarks = _events(inputs, *count_and_exposure(inputs, count, exposure))
     layout = layout_of(inputs, True, count=whole(inputs, events), exposure=extent)
     return answer(RATE, layout, poisson.rate, (events, extent), remarks, [_POISSON])
 
@@ -84,8 +77,8 @@ def rate_ratio(counts: Any, exposures: Any = (1, 1), *, data: Any = None, by: An
     """
     inputs = Arguments(data, by=by)
     (first, extent, remarks), (second, other_extent, other_remarks) = (
-        _events(inputs, *each, "counts", "exposures")
-        for each in zip(
+        _events(inputs, *count_and_exposure(inputs, count, exposure, ("counts", "exposures")))
+        for count, exposure in zip(
             pair(counts, "counts", shared=False), pair(exposures, "exposures"), strict=True
         )
     )
@@ -106,16 +99,7 @@ def rate_ratio(counts: Any, exposures: Any = (1, 1), *, data: Any = None, by: An
     )
 
 
-def _events(
-    inputs: Arguments, count: Any, exposure: Any, *names: str
-) -> tuple[Array, Array, list[Remark]]:
-    events = amount(inputs, count, names[0], "A count", whole=True)
-    extent = amount(inputs, exposure, names[1], "An exposure").values
-    events.refuse(
-        (events.values > 0) & (extent == 0),
-        "There can be no events in an exposure of 0. Correct one of the two.",
-    )
-    total = unit_totals(inputs, events.values, extent)
-    size = np.atleast_1d(unit_totals(inputs, extent, events.values))
+def _events(inputs: Arguments, events: Array, extent: Array) -> tuple[Array, Array, list[Remark]]:
+    total, size = both_totals(inputs, events, extent)
     gaps = [missing(total, size), Gap(size == 0, _NO_EXPOSURE, refused_alone=False)]
-    return total, size, [*gaps, *doubts.uneven_rows(inputs, events.values, extent, trials=False)]
+    return total, size, [*gaps, *doubts.uneven_rows(inputs, events, extent, trials=False)]

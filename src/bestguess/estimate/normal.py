@@ -45,7 +45,7 @@ def sd(
 
     Under the prior 1/σ, S/σ² is χ² on n − 1 degrees of freedom, where S is the sum of squares.
     The intrinsic estimate is √(c(n)·S/n), with c(2) = 4.98 and c(n) near n/(n − 2) for larger
-    samples (Bernardo 2006, equation 18).
+    samples (Bernardo 2006, equation 24).
 
     `sample_sd` (with the divisor n − 1) and `n` may stand in for the readings. With `known_mean`
     one reading is enough. With `df`, the values or `sample_sd` are those of a fit's residuals.
@@ -72,7 +72,7 @@ def variance(
 ) -> Result:
     """The variance of normal readings. Its intrinsic estimate is the square of that of `sd`.
 
-    It is c(n)·S/n, where S is the sum of squares (Bernardo 2006, equation 18 and table 1). The
+    It is c(n)·S/n, where S is the sum of squares (Bernardo 2006, equation 24 and table 1). The
     arguments are those of `sd`.
 
     >>> round(variance([-1, 1]).point(), 3)

@@ -6,7 +6,6 @@ import numpy as np
 
 from bestguess.errors import InputError
 from bestguess.estimate import doubts
-from bestguess.estimate.amounts import amount, unit_totals
 from bestguess.estimate.answers import Gap, Remark, answer, missing, verb
 from bestguess.estimate.readings import either, layout_of, whole
 from bestguess.models.quantity import Quantity
@@ -14,6 +13,7 @@ from bestguess.models.reference import uniform
 from bestguess.models.reference.scale import exponential_rate
 from bestguess.numerics.arrays import Array, floats, per_row
 from bestguess.result import Result
+from bestguess.tables.amounts import amount, both_totals, unit_totals
 from bestguess.tables.arguments import Arguments
 from bestguess.tables.column import Column
 from bestguess.tables.samples import Samples
@@ -133,7 +133,7 @@ def _life_figures(inputs: Arguments, mean: Any, total: Any, n: Any) -> tuple[Arr
         time = failures * amount(inputs, mean, "sample_mean", "A mean lifetime").values
     else:
         time = amount(inputs, total, "total_time", "A time").values
-    return unit_totals(inputs, failures, time), unit_totals(inputs, time, failures)
+    return both_totals(inputs, failures, time)
 
 
 def _survivors(inputs: Arguments, lifetimes: Column, censored: Any) -> Array:

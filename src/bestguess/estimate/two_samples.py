@@ -7,7 +7,6 @@ import numpy as np
 
 from bestguess.errors import InputError
 from bestguess.estimate import doubts
-from bestguess.estimate.amounts import amount
 from bestguess.estimate.answers import Gap, Remark, answer, missing, verb
 from bestguess.estimate.readings import (
     Sample,
@@ -25,6 +24,7 @@ from bestguess.models.reference.student import normal_mean
 from bestguess.models.reference.variance_ratio import variance_ratio as ratio_of_variances
 from bestguess.numerics.arrays import Array, floats
 from bestguess.result import Result
+from bestguess.tables.amounts import amount
 from bestguess.tables.arguments import Arguments
 from bestguess.tables.samples import summarise
 

@@ -12,7 +12,9 @@ from scipy import special
 
 from bestguess.distributions.base import QUADRATURE, Distribution
 from bestguess.distributions.gamma import Gamma
+from bestguess.distributions.mapped import Affine, Line, MappedBlock
 from bestguess.distributions.point import Point
+from bestguess.models.mixed_scales import least_mixed_scale
 from bestguess.numerics.arrays import Array, Numbers, floats
 from bestguess.numerics.blocks import BLOCK
 from bestguess.numerics.distinct import once_each
@@ -39,14 +41,21 @@ class Divergence:
 
     def least(self, posterior: Distribution) -> Array:
         """The guess with the least expected discrepancy."""
-        return posterior.solve(self._least, cost=QUADRATURE, smooth="log")
+        # A trend only stretches a rate or a variance, and the estimate follows it.
+        if isinstance(posterior, Affine) and self is not BINOMIAL and not np.any(posterior.shift):
+            return posterior.stretch * self.least(posterior.source)
+        return posterior.solve(self._least, cost=QUADRATURE // 4, smooth="log")
 
     def _least(self, block: Distribution) -> Array:
         if isinstance(block, Point):
             return block.value
         if self is SCALE and isinstance(block, Gamma):
             return block.scale * best_pivot(block.shape) ** block.power
-        return self.search(block)
+        if isinstance(block, MappedBlock) and isinstance(line := block.map, Line):  # noqa: SIM102
+            if self is not BINOMIAL and not np.any(line.shift):
+                return line.stretch * self._least(block.source)
+        mixed = least_mixed_scale(block) if self is SCALE else None
+        return self.search(block) if mixed is None else mixed
 
     def search(self, block: Distribution) -> Array:
         """As `least` for one block, with no shortcut."""

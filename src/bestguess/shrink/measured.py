@@ -12,7 +12,6 @@ from bestguess.models.likelihood import Likelihood
 from bestguess.numerics.arrays import per_row, shared
 from bestguess.tables import frames
 from bestguess.tables.arguments import Arguments
-from bestguess.tables.column import Column
 from bestguess.tables.layout import Layout
 from bestguess.tables.notes import Notes
 
@@ -50,7 +49,7 @@ def measured(
     groups = None if within is None else _categories(inputs, within, "within")
     weight = np.ones(1)
     if weights is not None:
-        column = one_column(inputs, weights, "weights")
+        column = inputs.one_column(weights, "weights")
         column.refuse(
             (column.values < 0) | np.isinf(column.values),
             "A weight is a number of units: finite, and not negative. Correct it.",
@@ -62,13 +61,6 @@ def measured(
     columns = iter([per_row(np.atleast_1d(first), layout.size), *map(shared, others)])
     data = units.data.with_arrays(lambda _: next(columns))
     return Measured(Observed(data, weight, found, groups), layout, units)
-
-
-def one_column(inputs: Arguments, argument: Any, name: str) -> Column:
-    column = inputs.column(argument, name)
-    if column.values.ndim == 2:
-        raise InputError(f"`{name}` has several columns. Give one number for each row.")
-    return column
 
 
 def _named(covariates: Any, has_table: bool) -> dict[str, Any]:
@@ -103,7 +95,7 @@ def _are_columns(items: list[Any] | tuple[Any, ...], has_table: bool) -> bool:
 def _covariate(inputs: Arguments, name: str, cells: Any) -> Covariate:
     if not inputs.is_numeric(cells):
         return Covariate(name, _categories(inputs, cells, "covariates"))
-    column = one_column(inputs, cells, "covariates")
+    column = inputs.one_column(cells, "covariates")
     column.refuse(
         np.isinf(column.values), "A covariate must be finite. Correct it or leave it empty."
     )

@@ -11,7 +11,14 @@ from bestguess.models.measurements.poisson import PoissonMeasurement
 from bestguess.models.measurements.student import MOST_DF, StudentMeasurement
 from bestguess.models.measurements.variance import VarianceMeasurement
 from bestguess.numerics.arrays import Array, floats, per_row, quiet
-from bestguess.shrink.measured import Units, one_column
+from bestguess.shrink.measured import Units
+from bestguess.tables.amounts import (
+    amount,
+    both_totals,
+    count_and_exposure,
+    successes_and_trials,
+    unit_totals,
+)
 from bestguess.tables.arguments import Arguments
 from bestguess.tables.column import Column
 from bestguess.tables.errors_given import standard_errors
@@ -41,12 +48,12 @@ def of_means(inputs: Arguments, values: Any, *, ratio: bool, **errors: Any) -> U
     repeats = (
         np.ones(1)
         if errors["n"] is None
-        else np.maximum(one_column(inputs, errors["n"], "n").values, 1)
+        else np.maximum(inputs.one_column(errors["n"], "n").values, 1)
     )
     shown = {"value": column.values, "se": se, "df": df}
     if inputs.groups is not None:
         value, se, df, count = _combined(inputs, column, value, se, df)
-        repeats = count if errors["n"] is None else _total(inputs, repeats, column.values)
+        repeats = count if errors["n"] is None else unit_totals(inputs, repeats, column.values)
         shown = {"n": count.astype(np.intp), "mean": np.exp(value) if ratio else value, "se": se}
     value, se, repeats = np.atleast_1d(value, se, repeats)
     data = NormalMeasurement(value, se, repeats=repeats)
@@ -108,44 +115,10 @@ def _combined(
     return np.where(count > 0, mean, np.nan), error, df, count
 
 
-def _total(inputs: Arguments, values: Array, *others: Array) -> Array:
-    """Each unit's total over the rows in which nothing is missing; NaN if there are none."""
-    if inputs.groups is None:
-        return np.atleast_1d(values)
-    present = ~np.isnan(sum(others, values))
-    total = inputs.groups.sum(np.where(present, values, 0.0))
-    return np.where(inputs.groups.sum(present) > 0, total, np.nan)
-
-
-def _amount(
-    inputs: Arguments, argument: Any, name: str, what: str, *, whole: bool = False
-) -> Column:
-    column = one_column(inputs, argument, name)
-    values = column.values
-    column.refuse(values < 0, f"{what} cannot be negative. Correct it or leave it empty.")
-    column.refuse(
-        values > (2.0**53 if whole else _LARGEST),
-        f"{what} cannot be so large. Correct it or leave it empty.",
-    )
-    if whole:
-        column.refuse(
-            np.abs(values - np.rint(values)) > 1e-6,
-            f"{what} must be a whole number: give the count, not a share or a rate.",
-        )
-        return Column(np.rint(values), column.titles, column.origin)
-    return column
-
-
 @quiet
 def of_proportions(inputs: Arguments, successes: Any, trials: Any) -> Units:
-    hits = _amount(inputs, successes, "successes", "A number of successes", whole=True)
-    tries = _amount(inputs, trials, "trials", "A number of trials", whole=True).values
-    hits.refuse(
-        hits.values > tries,
-        "There cannot be more successes than trials. Correct it, or swap the two.",
-    )
     data = BinomialMeasurement(
-        _total(inputs, hits.values, tries), _total(inputs, tries, hits.values)
+        *both_totals(inputs, *successes_and_trials(inputs, successes, trials))
     )
     return Units(
         data, {"successes": data.successes, "trials": data.trials}, inputs.groups is not None
@@ -154,15 +127,7 @@ def of_proportions(inputs: Arguments, successes: Any, trials: Any) -> Units:
 
 @quiet
 def of_rates(inputs: Arguments, count: Any, exposure: Any) -> Units:
-    events = _amount(inputs, count, "count", "A count", whole=True)
-    extent = _amount(inputs, exposure, "exposure", "An exposure").values
-    events.refuse(
-        (events.values > 0) & (extent == 0),
-        "There can be no events in an exposure of 0. Correct one of the two.",
-    )
-    data = PoissonMeasurement(
-        _total(inputs, events.values, extent), _total(inputs, extent, events.values)
-    )
+    data = PoissonMeasurement(*both_totals(inputs, *count_and_exposure(inputs, count, exposure)))
     return Units(data, {"count": data.count, "exposure": data.exposure}, inputs.groups is not None)
 
 
@@ -186,19 +151,19 @@ def of_variances(
         variance = samples.sum_of_squares / freedom
     else:
         if sample_sd is None:
-            variance = _amount(inputs, variances, "variances", "A variance").values
+            variance = amount(inputs, variances, "variances", "A variance").values
         else:
-            variance = _amount(inputs, sample_sd, "sample_sd", "A standard deviation").values ** 2
+            variance = amount(inputs, sample_sd, "sample_sd", "A standard deviation").values ** 2
         if n is None:
-            freedom = _amount(inputs, df, "df", "Degrees of freedom").values
+            freedom = amount(inputs, df, "df", "Degrees of freedom").values
         else:
             freedom = np.maximum(
-                _amount(inputs, n, "n", "A number of readings", whole=True).values - 1, 0
+                amount(inputs, n, "n", "A number of readings", whole=True).values - 1, 0
             )
         if inputs.groups is not None:
             squares = np.where(freedom == 0, 0.0, variance * freedom)
-            freedom = _total(inputs, freedom, squares)
-            variance = _total(inputs, squares) / freedom
+            freedom = unit_totals(inputs, freedom, squares)
+            variance = unit_totals(inputs, squares) / freedom
     variance, freedom = np.atleast_1d(variance, freedom)
     shown = {**({"n": samples.count} if sampled else {}), "variance": variance, "df": freedom}
     notes = Notes()

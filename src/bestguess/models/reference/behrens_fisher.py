@@ -1,4 +1,4 @@
-"""The difference of two normal means whose SDs may differ (Fisher 1935).
+"""The difference of two normal means whose SDs may differ: the Behrens-Fisher problem.
 
 Under the prior 1/(σ₁σ₂) the means have independent Student posteriors. The nearest model with a
 wrong difference splits the error between the two means, and widens both SDs to suit.

@@ -1,4 +1,4 @@
-"""A proportion (Bernardo 2005, section 3).
+"""A proportion (Bernardo 2005).
 
 The reference prior is Jeffreys', beta(1/2, 1/2). One trial's discrepancy is the divergence from
 the more extreme of the two proportions to the other.

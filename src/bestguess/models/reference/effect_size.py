@@ -1,6 +1,6 @@
 """A normal mean in SDs, φ = μ/σ; and with it a difference in SDs and the coefficient of variation.
 
-The reference prior is 1/(σ√(1 + φ²/2)) (Bernardo 1979), and the likelihood is the noncentral t.
+The reference prior is 1/(σ√(1 + φ²/2)), and the likelihood is the noncentral t.
 The discrepancy is the divergence from the φ of larger size to the other, at its nearest σ.
 """
 

@@ -12,10 +12,10 @@ from scipy import special
 
 from bestguess.distributions.gamma import Gamma
 from bestguess.models.divergences import SCALE
-from bestguess.numerics.arrays import Array, Batch, quiet, shared, stack
+from bestguess.numerics.arrays import Array, Batch, Indices, quiet, shared, stack
 from bestguess.numerics.caching import cached_property
 from bestguess.numerics.distinct import once_each
-from bestguess.numerics.roots import find_root, root_between
+from bestguess.numerics.roots import find_root, newton, root_between
 
 # The midpoint rule over an angle, which also smooths the square roots at a region's two ends.
 _ANGLES = (np.arange(128)[:, None] + 0.5) * np.pi / 128
@@ -49,13 +49,14 @@ class _Standard:
         below, ratio, _ = self._ratios(u)
         return self.n / 2 * (ratio + 1 - below)
 
+    def slope(self, u: Array) -> Array:
+        """The derivative of `floor`."""
+        below, ratio, inverse = self._ratios(u)
+        return (self.n * (2 * below - 1 - ratio + inverse) + inverse) / 2
+
     @cached_property
     def best(self) -> Array:
-        def slope(u: Array) -> Array:
-            below, ratio, inverse = self._ratios(u)
-            return self.n * (2 * below - 1 - ratio + inverse) + inverse
-
-        return find_root(slope, *self.pivot.rough())
+        return find_root(self.slope, *self.pivot.rough())
 
     @cached_property
     def least(self) -> Array:
@@ -63,14 +64,19 @@ class _Standard:
 
     def ends(self, threshold: Array) -> Array:
         """The least and the greatest log c at which d can be as low as `threshold`."""
-        side, width = np.array([[-1.0], [1.0]]), self.pivot.rough()[1]
         reach = np.sqrt(threshold - self.least)
+        start = np.log(reach * self.pivot.rough()[1])
+        side = np.repeat([-1.0, 1.0], self.n.size)
+        n, best, least, reach = np.tile(stack(self.n, self.best, self.least, reach), 2)
 
-        def excess(log_distance: Array) -> Array:
-            rise = self.floor(self.best + side * np.exp(log_distance)) - self.least
-            return np.sqrt(np.maximum(rise, 0.0)) - reach
+        def excess(log_distance: Array, rows: Indices | slice) -> tuple[Array, Array]:
+            standard, step = _Standard(n[rows]), side[rows] * np.exp(log_distance)
+            rise = standard.floor(best[rows] + step) - least[rows]
+            slope = standard.slope(best[rows] + step) * step / (2 * rise)
+            return np.log(np.sqrt(rise) / reach[rows]), slope
 
-        return self.best + side * np.exp(find_root(excess, np.log(reach * width), 0.5))
+        found = newton(excess, np.tile(start, 2), 1.0, tolerance=1e-6)
+        return (best + side * np.exp(found)).reshape(2, -1)
 
     def half_width(self, u: Array, threshold: Array) -> Array:
         """How far the region reaches from the sample mean, in units of σ₀."""
@@ -93,7 +99,8 @@ class _Standard:
             mass = np.minimum(self.mass(self.least + np.exp(log_rise)), 1 - 1e-16)
             return np.log(-np.log1p(-mass)) - target
 
-        threshold = self.least + np.exp(find_root(excess, np.full(self.n.size, target), 0.25))
+        log_rise = find_root(excess, np.full(self.n.size, target), 0.1, tolerance=1e-9)
+        threshold = self.least + np.exp(log_rise)
         low, high = self.ends(threshold)
 
         def reach(u: Array) -> Array:

@@ -1,4 +1,4 @@
-"""A normal variance or SD, and an exponential rate (Bernardo 2006, section 3).
+"""A normal variance or SD, and an exponential rate (Bernardo 2006).
 
 Under the prior 1/σ, or 1/λ, the quantity is a power of a gamma pivot Y: S/(2σ²) or λT. One
 reading's discrepancy is g(u) = |u| + exp(−|u|) − 1 in the log ratio u of two values of Y, or half
