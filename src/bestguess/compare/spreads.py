@@ -128,7 +128,9 @@ class _Study:
             figures["bias"], figures["nearness"] = record.bias, record.nearness
             figures["dominance"] = np.array(words or [None] * size, object)
         note = "does not exist for so few readings"
-        return figures | {"note": np.array([note if np.isnan(x) else None for x in record.risk], object)}
+        return figures | {
+            "note": np.array([note if np.isnan(x) else None for x in record.risk], object)
+        }
 
     def _on_readings(
         self, estimator: Divisor | Callable[..., Any], sample: Samples
@@ -139,7 +141,10 @@ class _Study:
             estimate = (squares / estimator(t))[:1] ** (1 / power)
         else:
             estimate = apply(estimator, sample.readings[None].copy())
-        loss, posterior = self.contest.loss, Gamma((n - 1) / 2, (squares / 2) ** (1 / power), -1 / power)
+        loss, posterior = (
+            self.contest.loss,
+            Gamma((n - 1) / 2, (squares / 2) ** (1 / power), -1 / power),
+        )
         if (expected := loss.expected(posterior, estimate)) is None:
             expected = integrated_loss(posterior, loss, estimate)
         expected = np.where(np.isnan(estimate), np.nan, expected)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from bestguess.distributions.base import Distribution
-from bestguess.distributions.mapped import _Line, _MappedBlock
+from bestguess.distributions.mapped import Line, MappedBlock
 from bestguess.distributions.mixture import Mixture
 from bestguess.distributions.point import Point
 from bestguess.distributions.symmetric import Normal
@@ -30,8 +30,8 @@ class Bells:
     @classmethod
     def of(cls, block: Distribution) -> Self | None:
         """The block's components, if all are normal."""
-        if isinstance(block, _MappedBlock):
-            if not isinstance(line := block.map, _Line) or (own := cls.of(block.source)) is None:
+        if isinstance(block, MappedBlock):
+            if not isinstance(line := block.map, Line) or (own := cls.of(block.source)) is None:
                 return None
             return cls(own.weight, line(own.centre), line.stretch * own.sd)
         parts = [(np.ones((1, 1)), block)]

@@ -7,7 +7,7 @@ import numpy as np
 from bestguess.distributions.base import Distribution
 from bestguess.distributions.beta import Beta
 from bestguess.distributions.gamma import Gamma
-from bestguess.distributions.mapped import _Line, _MappedBlock
+from bestguess.distributions.mapped import Line, MappedBlock
 from bestguess.distributions.mixture import Mixture
 from bestguess.distributions.point import Point
 from bestguess.distributions.symmetric import Normal
@@ -35,7 +35,7 @@ def _by_formula(block: Distribution, threshold: Array) -> Array | None:
             return _by_weighting(block, Beta(a + 1, b), threshold)
         case Gamma(shape, _, power) if not np.any(shape + power <= 0):
             return _by_weighting(block, replace(block, shape=shape + power), threshold)
-        case _MappedBlock(source, _Line() as line):
+        case MappedBlock(source, Line() as line):
             own = _by_formula(source, line.undo(threshold, source))
             return None if own is None else line.stretch * own
         case Mixture(parts):

@@ -69,24 +69,40 @@ def model(
         raise InputError("The `draws` already reflect their prior. Leave out `prior`.")
     if draws is not None and family is None and log_likelihood is None:
         return _from_bare_draws(draws, parameters, quantity)
-    chosen = written.family_of(
-        written.parameters_of(parameters, quantity), readings, family=family,
-        log_likelihood=log_likelihood, support=support, discrete=discrete, fixed=fixed or {},
-    )  # fmt: skip
-    distinct, counts = np.unique(readings, return_counts=True)
-    likelihood = partial(chosen.log_likelihood, readings=distinct, counts=floats(counts))
+    if (family is None) == (log_likelihood is None):
+        raise InputError("Give the model once: as a SciPy `family`, or as a `log_likelihood`.")
+    named = written.parameters_of(parameters, quantity)
+    if family is None:
+        chosen = written.written_family(
+            named,
+            log_likelihood,
+            fixed or {},
+            support=support,
+            discrete=discrete,
+            readings=readings,
+        )
+    elif support is not None or discrete:
+        raise InputError("A SciPy `family` knows its own `support` and whether it is `discrete`.")
+    else:
+        chosen = written.scipy_family(named, family, fixed or {})
     if not (size := readings.size or n):
         raise InputError("The test needs the number of readings. Give them, or give `n`.")
     layout = inputs.layout(rows="samples", shown={"n": size})
     if draws is not None:
-        return _from_draws(chosen, draws, layout, size, likelihood if readings.size else None)
+        return _from_draws(chosen, draws, layout, size, readings)
+    return _by_quadrature(chosen, prior, layout, readings)
 
-    log_prior, prior_name = written.log_prior_of(prior, chosen, readings)
-    if chosen.nuisance > MOST_NUISANCE or distinct.size * grid_size(chosen.nuisance) > _MOST_TERMS:
-        raise InputError(
-            f"Quadrature cannot take {counted(distinct.size, 'distinct reading')} with "
-            f"{counted(chosen.nuisance, 'nuisance parameter')}. Give posterior `draws` instead."
-        )
+
+def _likelihood(family: Family, readings: Array) -> Callable[[Array], Array]:
+    distinct, counts = np.unique(readings, return_counts=True)
+    return partial(family.log_likelihood, readings=distinct, counts=floats(counts))
+
+
+def _joint(family: Family, prior: Any, readings: Array) -> Callable[[Array], Array]:
+    likelihood, log_prior = (
+        _likelihood(family, readings),
+        written.log_prior_of(prior, family, readings),
+    )
 
     def log_joint(place: Array) -> Array:
         heights = likelihood(place)
@@ -95,15 +111,32 @@ def model(
             heights[possible] += log_prior(place[:, possible])
         return heights
 
+    return log_joint
+
+
+def _by_quadrature(family: Family, prior: Any, layout: Layout, readings: Array) -> Result:
+    distinct, count = np.unique(readings).size, family.nuisance
+    log_joint = _joint(family, prior, readings)
+    if count > MOST_NUISANCE or distinct * grid_size(count) > _MOST_TERMS:
+        raise InputError(
+            f"Quadrature cannot take {counted(distinct, 'distinct reading')} with "
+            f"{counted(count, 'nuisance parameter')}. Give posterior `draws` instead."
+        )
     hints = np.quantile(readings, np.linspace(0, 1, 17))
     # Checked before the prior comes in, as Jeffreys' needs a sound model.
-    written.check_model(chosen, highest(chosen, partial(_tempered, likelihood), hints)[0])
-    place, width = highest(chosen, log_joint, hints)
-    posterior = Marginal.of(chosen.quantity, Slices(log_joint, place, width), place[0], width[0])
-    place, width = posterior.summary(chosen.nuisance)
-    belief = IntegratedBelief(posterior, size, chosen, place, width, likelihood)
-    method = [_assumed(chosen, size), f"The posterior is under {prior_name}."]
-    return _result(belief, chosen.quantity, layout, lambda: method)
+    tempered = partial(_tempered, _likelihood(family, readings))
+    written.check_model(family, highest(family, tempered, hints)[0])
+    place, width = highest(family, log_joint, hints)
+    if not family.quantity.bounded:
+        family = family.centred(place[0], width[0])
+        place[0], width[0], log_joint = 0.0, 0.5, _joint(family, prior, readings)
+    posterior = Marginal.of(family.quantity, Slices(log_joint, place, width), place[0], width[0])
+    belief = IntegratedBelief(
+        posterior, readings.size, family, *posterior.summary(count), _likelihood(family, readings)
+    )
+    under = "Jeffreys' prior, computed from the model" if prior is None else "the prior you gave"
+    method = [_assumed(family, readings.size), f"The posterior is under {under}."]
+    return _result(belief, family.quantity, layout, lambda: method)
 
 
 def _tempered(likelihood: Callable[[Array], Array], place: Array) -> Array:
@@ -134,7 +167,9 @@ def _result(
     loss = "squared" if isinstance(belief, sampling.BareDraws) else "intrinsic"
     quantity = Quantity(of.name, of.lower, of.upper, loss)
     notes = layout.notes + more.pop("notes", Notes())
-    return Result(belief=belief, quantity=quantity, layout=layout, notes=notes, method=method, **more)
+    return Result(
+        belief=belief, quantity=quantity, layout=layout, notes=notes, method=method, **more
+    )
 
 
 def _chains(draws: Any, parameter: Parameter) -> Array:
@@ -174,21 +209,24 @@ def _from_bare_draws(draws: Any, parameters: Any, quantity: str | None) -> Resul
     return _with_errors(belief, parameter, Layout(1, scalar=True), [chains], error, [])
 
 
-def _from_draws(
-    family: Family, draws: Any, layout: Layout, size: int, likelihood: Callable[[Array], Array] | None
-) -> Result:
+def _from_draws(family: Family, draws: Any, layout: Layout, size: int, readings: Array) -> Result:
     if family.nuisance and not _is_named(draws):
         raise InputError("Give `draws` as a dictionary, with an array for each parameter.")
     every = [_chains(draws, parameter) for parameter in family.parameters]
     if len({chains.shape for chains in every}) > 1:
         raise InputError("The parameters' `draws` differ in shape. Give those of one run.")
+    low, middle, high = np.quantile(every[0], [0.16, 0.5, 0.84])
+    family = family.centred(middle, (high - low) / 2)
+    likelihood = _likelihood(family, readings) if readings.size else None
     places = np.stack(
         [own.coordinate.forward(x.ravel()) for own, x in zip(family.parameters, every, strict=True)]
     )
     low, typical, high = np.quantile(places, [0.16, 0.5, 0.84], axis=1)
     written.check_model(family, typical)
     posterior = _sampled(every[0], family.quantity)
-    belief = sampling.DrawnBelief(posterior, size, family, typical, (high - low) / 2, likelihood, places)
+    belief = sampling.DrawnBelief(
+        posterior, size, family, typical, (high - low) / 2, likelihood, places
+    )
     said = [_assumed(family, size)]
     return _with_errors(belief, family.quantity, layout, every, belief.estimate_error(), said)
 
@@ -211,4 +249,6 @@ def _with_errors(
     r_hat = max(map(sampling.split_r_hat, every))
     doubt = f"The chains disagree (split R-hat {number(r_hat)}): run them longer."
     notes = Notes().add(r_hat > 1.05, doubt)
-    return _result(belief, of, layout, lambda: method, notes=notes, columns={"mc_error": floats([error])})
+    return _result(
+        belief, of, layout, lambda: method, notes=notes, columns={"mc_error": floats([error])}
+    )

@@ -1,12 +1,14 @@
 """From what the user wrote for `estimate.model` to a family and a prior, with every check."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from bestguess import priors
+from bestguess.distributions.coordinates import IDENTITY
 from bestguess.errors import InputError, unknown_name
 from bestguess.models.own.family import Family, Parameter, WrittenReadings
 from bestguess.models.readings import ScipyReadings, total_mass
@@ -14,6 +16,10 @@ from bestguess.numerics.arrays import Array, floats
 from bestguess.priors.families import as_plain
 
 _EXAMPLE = 'as in {"rate": (0, inf)}'
+_ONE_READING = (
+    "The model must be that of one reading, and the same for all. It holds no array of its own, "
+    "and sums nothing."
+)
 
 
 def parameters_of(ranges: Any, quantity: str | None) -> tuple[Parameter, ...]:
@@ -68,56 +74,46 @@ def _by_name(
     return call
 
 
-def family_of(
+def scipy_family(
+    parameters: tuple[Parameter, ...], family: Any, fixed: Mapping[str, Any]
+) -> Family:
+    make = _by_name(family, "family", parameters, fixed)
+    if not hasattr(made := make(*_examples(parameters)), "support"):
+        raise InputError(
+            "`family` must give a SciPy distribution, as lambda rate: stats.poisson(rate) does. "
+            "For a formula, use `log_likelihood`."
+        )
+    if np.size(made.support()[0]) > 1:
+        raise InputError(_ONE_READING)
+    return Family(parameters, partial(ScipyReadings.of, make))
+
+
+def written_family(
     parameters: tuple[Parameter, ...],
-    readings: Array,
-    *,
-    family: Any,
     log_likelihood: Any,
+    fixed: Mapping[str, Any],
+    *,
     support: Any,
     discrete: bool,
-    fixed: Mapping[str, Any],
+    readings: Array,
 ) -> Family:
-    if (family is None) == (log_likelihood is None):
-        raise InputError("Give the model once: as a SciPy `family`, or as a `log_likelihood`.")
-    if any(np.ndim(value) for value in fixed.values()):
-        raise InputError("Each value in `fixed` must be one number: all readings share one model.")
-    if family is None:
-        ends = (-np.inf, np.inf) if support is None else support
-        if not callable(ends):
-            both = _range(ends, "`support`")
-        log_density = _by_name(log_likelihood, "log_likelihood", parameters, fixed)
-        limits = _by_name(ends, "support", parameters, fixed) if callable(ends) else lambda *_: both
-        hints = tuple(np.quantile(readings, [0, 0.5, 1]).tolist()) if readings.size else ()
-        chosen = Family(
-            parameters, lambda own: WrittenReadings(discrete, log_density, limits, hints, own)
-        )
-    elif support is not None or discrete:
-        raise InputError("A SciPy `family` knows its own `support` and whether it is `discrete`.")
+    log_density = _by_name(log_likelihood, "log_likelihood", parameters, fixed)
+    if np.shape(log_density(np.ones((3, 1)), *_examples(parameters))) not in [(3, 1), (1,)]:
+        raise InputError(_ONE_READING)
+    if callable(support):
+        ends = _by_name(support, "support", parameters, fixed)
     else:
-        make = _by_name(family, "family", parameters, fixed)
-        if not hasattr(make(*(own.coordinate.back(np.zeros(1)) for own in parameters)), "support"):
-            raise InputError(
-                "`family` must give a SciPy distribution, as lambda rate: stats.poisson(rate) "
-                "does. For a formula, use `log_likelihood`."
-            )
-        chosen = Family(parameters, lambda own: ScipyReadings.of(make, own))
-    _check_shape(chosen)
-    return chosen
+        ends = partial(_constant, _range((None, None) if support is None else support, "`support`"))
+    hints = tuple(np.quantile(readings, [0, 0.5, 1]).tolist()) if readings.size else ()
+    return Family(parameters, partial(WrittenReadings, discrete, log_density, ends, hints))
 
 
-def _check_shape(family: Family) -> None:
-    try:
-        shape = family.at(np.zeros((len(family.parameters), 1))).logpdf(np.ones((3, 1))).shape
-    except ValueError as error:
-        if isinstance(error, InputError):
-            raise
-        shape = ()
-    if shape != (3, 1):
-        raise InputError(
-            "The model must be that of one reading, the same for all. It gives one log density "
-            "for each reading and each value of the parameters, and sums nothing."
-        )
+def _examples(parameters: tuple[Parameter, ...]) -> list[Array]:
+    return [parameter.coordinate.back(np.zeros(1)) for parameter in parameters]
+
+
+def _constant(ends: tuple[float, float], *_: Array) -> tuple[float, float]:
+    return ends
 
 
 def check_model(family: Family, place: Array) -> None:
@@ -135,41 +131,38 @@ def check_model(family: Family, place: Array) -> None:
             )
 
 
-def log_prior_of(
-    prior: Any, family: Family, readings: Array
-) -> tuple[Callable[[Array], Array], str]:
-    """The log prior density of a place, and its name."""
+def log_prior_of(prior: Any, family: Family, readings: Array) -> Callable[[Array], Array]:
+    """The log prior density of a place."""
     if prior is None or (isinstance(prior, str) and prior.lower() == "jeffreys"):
-        return _jeffreys(family, readings), "Jeffreys' prior, computed from the model"
-    if isinstance(prior, str | PathLike):
-        prior = priors.parse(str(prior))
-    if callable(prior):
-        density = _by_name(prior, "prior", family.parameters, {})
-
-        def log_density(*values: Array) -> Array:
-            heights = floats(density(*values))
-            if (heights < 0).any():
-                raise InputError("`prior` gave a negative number. Give the density, not its log.")
-            return np.log(heights)
-
-        name = "your prior"
-    elif isinstance(prior, priors.Flat):
-        log_density, name = (lambda *values: np.zeros(1)), "a flat prior"
-    elif family.nuisance or (one := (plain := as_plain(prior)).distribution()).points is not None:
-        raise InputError("Give `prior` as a joint density: a function of all the parameters.")
-    else:
-        log_density, name = (
-            (lambda *values: one.logpdf(values[0][:, None])[:, 0]),
-            f"the prior {plain}",
-        )
+        return _jeffreys(family, readings)
+    log_density = _log_density(
+        priors.parse(str(prior)) if isinstance(prior, str | PathLike) else prior, family
+    )
 
     def log_prior(place: Array) -> Array:
-        stretch = sum(
-            own.coordinate.log_slope(u) for own, u in zip(family.parameters, place, strict=True)
+        pairs = zip(family.parameters, place, strict=True)
+        return log_density(family.values(place)) + sum(
+            own.coordinate.log_slope(u) for own, u in pairs
         )
-        return log_density(*family.values(place)) + stretch
 
-    return log_prior, name
+    return log_prior
+
+
+def _log_density(prior: Any, family: Family) -> Callable[[tuple[Array, ...]], Array]:
+    if isinstance(prior, priors.Flat):
+        return lambda values: np.zeros(1)
+    if not callable(prior):
+        if family.nuisance or (distribution := as_plain(prior).distribution()).points is not None:
+            raise InputError("Give `prior` as a density: a function of all the parameters.")
+        return lambda values: distribution.logpdf(values[0][:, None])[:, 0]
+    density = _by_name(prior, "prior", family.parameters, {})
+
+    def log_density(values: tuple[Array, ...]) -> Array:
+        if ((heights := floats(density(*values))) < 0).any():
+            raise InputError("`prior` gave a negative number. Give the density, not its log.")
+        return np.log(heights)
+
+    return log_density
 
 
 def _jeffreys(family: Family, readings: Array) -> Callable[[Array], Array]:
@@ -186,5 +179,7 @@ def _jeffreys(family: Family, readings: Array) -> Callable[[Array], Array]:
             f"Give `prior`, such as lambda {name}: 1 / {name} for a scale."
         )
     # An unbounded parameter may be in the readings' units, however large they are.
-    unit = 1.0 if family.quantity.bounded else max(1.0, 1e-3 * np.abs(readings).max())
+    unit = (
+        max(1.0, 1e-3 * np.abs(readings).max()) if family.quantity.coordinate is IDENTITY else 1.0
+    )
     return lambda place: family.log_jeffreys(place[0], 1e-4 * unit)

@@ -79,7 +79,9 @@ class ScipyReadings(Readings):
 
     def landmarks(self) -> Array:
         lower, upper = self._call("ppf", "icdf", _TAILS), self._call("isf", "iccdf", _TAILS[::-1])
-        marks = np.concatenate([per_row(lower, self.size), [self.middle()], per_row(upper, self.size)])
+        marks = np.concatenate(
+            [per_row(lower, self.size), [self.middle()], per_row(upper, self.size)]
+        )
         # Some families have no far quantiles.
         return np.where(np.isnan(marks), self.support()[[0, 0, 0, 0, 1, 1, 1]], marks)
 

@@ -91,7 +91,9 @@ def _summed(integrand: Integrand, left: Array, right: Array, rows: Indices) -> A
     )
     shift = (x - middle)[:, None]
     # Less 1/24 of the curvature, the parabola's area over each unit step is exactly the term.
-    parabola = at + shift * (after - before) / 2 + (shift**2 / 2 - 1 / 24) * (after - 2 * at + before)
+    parabola = (
+        at + shift * (after - before) / 2 + (shift**2 / 2 - 1 / 24) * (after - 2 * at + before)
+    )
     panels = Panels.of(left, right, np.where(np.isinf(at), at, parabola))
     return np.stack([panels.area, panels.error])
 

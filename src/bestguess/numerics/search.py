@@ -43,6 +43,8 @@ class Valley(NamedTuple):
     depth: Array
     spread: Array
     """A square root of the inverse curvature, as (rows, dimensions, dimensions)."""
+    nudge: Array
+    """Steps for differences that suit the valley."""
 
 
 def valley(
@@ -61,9 +63,13 @@ def valley(
     ways = np.array([*axes, *(axes[i] + axes[j] for i, j in pairs)]).T
     stencil = np.concatenate([np.zeros((count, 1)), ways, -ways], axis=1)[..., None]
     x, nudge = start.copy(), np.broadcast_to(nudge, start.shape).copy()
-    place, depth, spread = start.copy(), np.full(size, np.nan), np.full((size, count, count), np.nan)
+    place, depth, spread = (
+        start.copy(),
+        np.full(size, np.nan),
+        np.full((size, count, count), np.nan),
+    )
     rows, reach = np.arange(size), np.full(size, 100.0)
-    for _ in range(40):
+    for attempt in range(40):
         values = function(x[:, None, rows] + stencil * nudge[:, None, rows], rows)
         here, (ahead, behind) = values[0], np.split(values[1:], 2)
         rise = unit(here)
@@ -81,7 +87,11 @@ def valley(
         better = first | (here <= depth[rows] + 1e-6 * rise)
         scaled = ((bends[:count] > 1e-6) & (bends[:count] < 3e-2)).all(axis=0)
         done = better & scaled & (gain < 1e-5)
-        moved = x[:, rows] + step * nudge[:, rows] * np.minimum(1, reach[rows] / np.abs(step).max(0))
+        # A valley that only levels out, as towards the end of a range, has no parabola.
+        level = (attempt > 4) & (np.abs(here - depth[rows]) < 1e-6 * rise)
+        moved = x[:, rows] + step * nudge[:, rows] * np.minimum(
+            1, reach[rows] / np.abs(step).max(0)
+        )
         kept = rows[better]
         place[:, kept] = np.where(done, moved, x[:, rows])[:, better]
         depth[kept] = np.where(done, here - gain * rise, here)[better]
@@ -92,7 +102,7 @@ def valley(
         reach[rows] = np.where(better, 2 * reach[rows], np.maximum(reach[rows] / 4, 20))
         change = np.clip(np.sqrt(1e-3 / np.abs(bends[:count])), 0.03, 30)
         nudge[:, rows] *= np.where(better, np.where(np.isnan(change), 0.1, change), 1.0)
-        rows = rows[~done & np.isfinite(depth[rows]) & (rise > 0)]
+        rows = rows[~done & ~level & np.isfinite(depth[rows]) & (rise > 0)]
         if not rows.size:
             break
-    return Valley(place, depth, spread)
+    return Valley(place, depth, spread, nudge)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bestguess.losses import Loss
+from bestguess.losses import Custom, Loss
 from bestguess.models.divergences import SCALE
 from bestguess.numerics.arrays import Array, Indices, floats, stack, take
 from bestguess.numerics.caching import cached_property
@@ -62,7 +62,9 @@ class Contest:
         base, rival, squares = divisor.base, self.rival.base, self.sampling.squares
         even = self._even(base, rival)
         risk = squares.expect(lambda s: self.cost(s / base), [base])
-        nearness = squares.expect(lambda s: nearer(self.cost(s / base), self.cost(s / rival)), [even])
+        nearness = squares.expect(
+            lambda s: nearer(self.cost(s / base), self.cost(s / rival)), [even]
+        )
         mean = self.guess(1 / base) * squares.moment(1 / self.power)
         figures = stack(risk, mean, nearness)
         figures += np.where(np.isfinite(figures), self._corrections(divisor, figures), 0.0)
@@ -98,15 +100,18 @@ class Contest:
         rival = own - np.sign(ahead) * np.maximum(np.abs(ahead), 1e-7 * own)
 
         def change(s: Array, node: Indices) -> Array:
-            now, before = s / own[node], s / base[node]
-            cost, cost_before = self.cost(now), self.cost(before)
-            wins = nearer(cost, self.cost(s / rival[node]))
-            wins -= nearer(cost_before, self.cost(s / rival_base[node]))
-            moved = self.guess(now) - self.guess(before)
-            return np.stack([cost - cost_before, moved, wins], axis=1)
+            ratios = [s / each[node] for each in (own, base, rival, rival_base)]
+            costs = [self.cost(ratio) for ratio in ratios]
+            moved = self.guess(ratios[0]) - self.guess(ratios[1])
+            wins = nearer(*costs[::2]) - nearer(*costs[1::2])
+            # A user's loss may jump. Two jumps close together hide in a difference, not in a sum.
+            guide = [sum(costs)] if isinstance(self.loss, Custom) else []
+            return np.stack([costs[0] - costs[1], moved, wins, *guide], axis=1)
 
         kinks = stack(own, base, self._even(own, rival), self._even(base, rival_base))
-        return sampling.expect(rule, change, kinks, np.abs(figures) + [[0], [0], [1]])
+        risk, mean, _ = np.abs(figures)
+        floor = stack(risk, mean, 1.0, risk)[: 3 + isinstance(self.loss, Custom)]
+        return sampling.expect(rule, change, kinks, floor)[:3]
 
     def dominance(self, divisor: Divisor) -> list[str | None]:
         """Whether every size of loss is exceeded less often than by the rival, or more often."""

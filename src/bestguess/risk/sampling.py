@@ -63,7 +63,7 @@ class Sampling(Batch):
         edges = np.concatenate([self._t_edges, per_row(stack(0.0, *cuts), self.size)])
         edges = np.fmin(np.fmax(edges, self._t_edges[0]), np.minimum(reach, self._t_edges[-1]))
         unit = (self.n - 1) ** -0.5
-        u, weight, rows = gauss_rule(np.arcsinh(edges / unit), 12)
+        u, weight, rows = gauss_rule(np.arcsinh(edges / unit), 16)
         return Rule(unit[rows] * np.sinh(u), weight * unit[rows] * np.cosh(u), rows, self.size)
 
     def expect(

@@ -39,7 +39,9 @@ def simulate(
     """
     sd, truth = contest.true ** (contest.power / 2), floats(contest.true)
     figures = np.empty((4, contest.sampling.size))
-    for row, (n, offset) in enumerate(zip(contest.sampling.n, contest.sampling.offset, strict=True)):
+    for row, (n, offset) in enumerate(
+        zip(contest.sampling.n, contest.sampling.offset, strict=True)
+    ):
         rng, rival = np.random.default_rng(seed), take(contest.rival, slice(row, row + 1))
         estimates, rival_ratios = np.empty((2, simulations))
         for block in slices(simulations, max(16 * BLOCK // int(n), 1)):

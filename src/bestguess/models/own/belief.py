@@ -32,7 +32,10 @@ class OwnBelief(Belief):
     log_likelihood: Callable[[Array], Array] | None
     _pieces: dict[int, Series] = field(default_factory=dict, init=False)
 
-    tolerance = 2e-7
+    @property
+    def tolerance(self) -> float:
+        """The relative error allowed in interpolating `average`."""
+        return 1e-5 if self.needs_nuisance else 2e-7
 
     @cached_property
     def size(self) -> int:
@@ -74,7 +77,9 @@ class OwnBelief(Belief):
     def quantiles(self, *scores: float) -> Array:
         """Coordinates of the quantity at these normal scores."""
         values = self.posterior.ppf(special.ndtr(floats(scores))[:, None])[:, 0]
-        return np.clip(self.family.quantity.coordinate.forward(values), *self.family.quantity.limits)
+        return np.clip(
+            self.family.quantity.coordinate.forward(values), *self.family.quantity.limits
+        )
 
     @cached_property
     def _edges(self) -> Array:
@@ -87,7 +92,7 @@ class OwnBelief(Belief):
                 self.average,
                 self._edges[index : index + 2],
                 lambda own: self.tolerance * (1 if index == 1 else 10) * own.min(axis=0),
-                halvings=3,
+                halvings=1 if self.needs_nuisance else 3,
             )
         return self._pieces[index]
 
@@ -157,7 +162,9 @@ class IntegratedBelief(OwnBelief):
 
     @cached_property
     def _panels(self) -> Array:
-        return np.clip(self.quantiles(-6, -3.3, -1.5, 0, 1.5, 3.3, 6), *self.posterior.series.edges[[0, -1]])
+        return np.clip(
+            self.quantiles(-6, -3.3, -1.5, 0, 1.5, 3.3, 6), *self.posterior.series.edges[[0, -1]]
+        )
 
     def average(self, null: Array) -> Array:
         panels = self._panels
@@ -173,11 +180,14 @@ class IntegratedBelief(OwnBelief):
 
         if self.family.nuisance:
             # Each node costs a search, so no more are spent on looking for kinks.
-            u, weights, rows = gauss_rule(edges, 8)
+            u, weights, rows = gauss_rule(edges, 6 if self.needs_nuisance else 8)
             totals = floats([np.bincount(rows, weights * each) for each in integrand(u, rows)])
         else:
             floor = np.array([[0], [np.inf], [0]])
             totals = integrals(
-                lambda u, rows: integrand(u, rows).swapaxes(0, 1), edges, tolerance=2e-7, floor=floor
+                lambda u, rows: integrand(u, rows).swapaxes(0, 1),
+                edges,
+                tolerance=2e-7,
+                floor=floor,
             )
         return totals[:2] / totals[2]

@@ -55,7 +55,9 @@ class DrawnBelief(OwnBelief):
     places: Array
     """(parameters, draws), chain after chain."""
 
-    tolerance = 1e-3
+    @property
+    def tolerance(self) -> float:
+        return 1e-3
 
     def average(self, null: Array) -> Array:
         """With the expected discrepancy of each batch as further outputs."""

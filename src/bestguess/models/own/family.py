@@ -5,14 +5,15 @@ quantity of interest comes first.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from bestguess.distributions.coordinates import IDENTITY, Coordinate, opening
+from bestguess.distributions.coordinates import IDENTITY, Asinh, Coordinate, opening
 from bestguess.models.readings import Readings, divergence, opened
-from bestguess.numerics.arrays import Array, floats, per_row, stack
+from bestguess.numerics.arrays import Array, Indices, floats, per_row, stack
 from bestguess.numerics.blocks import BLOCK, slices
 from bestguess.numerics.caching import cached_property
 from bestguess.numerics.search import lowest_if_unknown, summit, valley
@@ -26,14 +27,15 @@ class Parameter:
     name: str
     lower: float
     upper: float
+    unbounded: Coordinate = IDENTITY
 
     @cached_property
     def coordinate(self) -> Coordinate:
-        return opening((self.lower, self.upper))
+        return opening((self.lower, self.upper), self.unbounded)
 
     @property
     def bounded(self) -> bool:
-        return self.coordinate is not IDENTITY
+        return self.coordinate is not self.unbounded
 
     @cached_property
     def limits(self) -> Array:
@@ -85,7 +87,7 @@ class WrittenReadings(Readings):
     @cached_property
     def _summit(self) -> tuple[Array, Array]:
         # A far count has a log probability that is all rounding.
-        scan = np.sinh(_SCAN[10:-10:2]) if self._axis is IDENTITY else _SCAN[:: 2]
+        scan = np.sinh(_SCAN[10:-10:2]) if self._axis is IDENTITY else _SCAN[::2]
         scan = scan[np.abs(scan) < 25] if self.discrete and self._axis is not IDENTITY else scan
         hints = np.clip(self._axis.forward(floats(self.hints)[:, None]), scan[0], scan[-1])
         grid = np.concatenate([per_row(each, self.size) for each in (scan[:, None], hints)])
@@ -124,6 +126,11 @@ class Family:
     @property
     def nuisance(self) -> int:
         return len(self.parameters) - 1
+
+    def centred(self, centre: float, width: float) -> "Family":
+        """With a coordinate for an unbounded quantity in which heavy tails are short."""
+        quantity = replace(self.quantity, unbounded=Asinh(centre, 2 * width))
+        return replace(self, parameters=(quantity, *self.parameters[1:]))
 
     def values(self, place: Array) -> tuple[Array, ...]:
         return tuple(own.coordinate.back(u) for own, u in zip(self.parameters, place, strict=True))
@@ -174,22 +181,21 @@ class Family:
         return np.concatenate([self._least(null[own], truth[:, own], nudge) for own in parts], 1)
 
     def _least(self, null: Array, truth: Array, nudge: Array) -> Array:
-        def least(*, from_truth: bool) -> Array:
-            def function(nuisance: Array, rows: Any) -> Array:
-                count = nuisance.shape[1]
-                place = np.concatenate([np.tile(null[rows], (1, count, 1)), nuisance])
-                pair = self.at(np.tile(truth[:, rows], count)), self.at(place.reshape(len(truth), -1))
-                return divergence(*(pair if from_truth else pair[::-1])).reshape(count, -1)
+        if not self.nuisance:
+            true, other = self.at(truth), self.at(null[None])
+            return np.stack([divergence(true, other), divergence(other, true)])
 
-            if not self.nuisance:
-                return function(np.empty((0, 1, null.size)), slice(None))[0]
-            # A divergence may grow exponentially, where Newton's steps on it would crawl.
-            found = valley(
-                lambda *given: np.log1p(function(*given)), truth[1:], nudge[:, None], _room
-            )
-            return np.expm1(found.depth)
+        # In logs, as a divergence may grow exponentially, where Newton's steps would crawl.
+        def depth(nuisance: Array, rows: Indices, *, order: int) -> Array:
+            count = nuisance.shape[1]
+            place = np.concatenate([np.tile(null[rows], (1, count, 1)), nuisance])
+            pair = self.at(np.tile(truth[:, rows], count)), self.at(place.reshape(len(truth), -1))
+            return np.log1p(divergence(*pair[::order]).reshape(count, -1))
 
-        return np.stack([least(from_truth=True), least(from_truth=False)])
+        one = valley(partial(depth, order=1), truth[1:], nudge[:, None], _room)
+        # The two nearest members are close, and the valleys about them alike.
+        other = valley(partial(depth, order=-1), one.place, one.nudge, _room)
+        return np.expm1([one.depth, other.depth])
 
 
 def _room(depth: Array) -> Array:

@@ -19,7 +19,7 @@ from bestguess.numerics.special import log_sum_exp
 MOST_NUISANCE = 3
 # By the number of nuisance parameters: the grid along each, and the nodes that then stand for it.
 _GRIDS = {1: np.linspace(-3.6, 3.6, 37), 2: np.linspace(-3, 3, 21), 3: np.linspace(-2.4, 2.4, 13)}
-_NODES = {1: 5, 2: 3, 3: 2}
+_NODES = {1: 5, 2: 2, 3: 2}
 # How far the log density falls before a tail is taken as straight, and before it is dropped.
 _FALL, _END = 32.0, 80.0
 
@@ -33,7 +33,9 @@ def grid_size(nuisance: int) -> int:
     return _GRIDS[nuisance].size ** nuisance if nuisance else 1
 
 
-def highest(family: Family, log_joint: Callable[[Array], Array], hints: Array) -> tuple[Array, Array]:
+def highest(
+    family: Family, log_joint: Callable[[Array], Array], hints: Array
+) -> tuple[Array, Array]:
     """A place near the mode and a width along each axis, from a scan of one axis at a time."""
     count = len(family.parameters)
     place = floats([0.0 if own.bounded else np.median(hints) for own in family.parameters])
@@ -201,7 +203,7 @@ class Marginal(Tabulated):
         own, falls = self.series.edges, np.array([0.1, 0.4, 1]) * _END
         tails = [own[0] - falls / self.slopes[0], own[-1] + falls / self.slopes[1]]
         edges = np.concatenate([own, *tails])
-        return np.unique(np.clip(edges, -700, 700) if self.quantity.bounded else edges)[:, None]
+        return np.unique(np.clip(edges, -300, 300))[:, None]
 
     def nuisance(self, u: Array, count: int) -> tuple[Array, Array]:
         """Given the quantity: weights (nodes, points), and places (count, nodes, points)."""
