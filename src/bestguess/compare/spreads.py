@@ -118,8 +118,12 @@ class _Study:
             )
         else:
             record, error = simulate(
-                estimator, contest, target_mean=self.target_mean, simulations=self.simulations, seed=self.seed
-            )  # fmt: skip
+                estimator,
+                contest,
+                target_mean=self.target_mean,
+                simulations=self.simulations,
+                seed=self.seed,
+            )
         figures = {"risk": record.risk, "risk_se": error}
         if self.sample is not None:
             figures = self._on_readings(estimator, self.sample) | figures

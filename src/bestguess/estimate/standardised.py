@@ -47,8 +47,8 @@ def effect_size(
     """The mean of x in SDs; with y, the mean of x less that of y, in their common SD.
 
     For φ = μ/σ the reference prior is 1/(σ√(1 + φ²/2)) and the likelihood is the noncentral t
-    (the method is Bernardo 2006, section 2). `sample_mean`, `sample_sd` and `n` may stand in for the readings: for two
-    samples each is a tuple, such as `n=(5, 12)`.
+    (the method is Bernardo 2006, section 2). `sample_mean`, `sample_sd` and `n` may stand in
+    for the readings: for two samples each is a tuple, such as `n=(5, 12)`.
 
     >>> round(effect_size([1.2, 0.4, 2.1, 0.9, 1.6]).point(), 3)
     1.754

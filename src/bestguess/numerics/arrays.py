@@ -47,7 +47,7 @@ class Batch:
 
 
 @cache
-def _field_names(kind: type[Batch]) -> tuple[str, ...]:
+def _field_names(kind: type) -> tuple[str, ...]:
     return tuple(field.name for field in fields(kind))
 
 

@@ -72,7 +72,7 @@ class Series:
         panel = np.searchsorted(self.edges[1:-1], x)
         left, right = self.edges[panel], self.edges[panel + 1]
         own = self.coefficients.swapaxes(0, 1)[..., panel]
-        return chebyshev.chebval((2 * x - left - right) / (right - left), own, tensor=False)
+        return floats(chebyshev.chebval((2 * x - left - right) / (right - left), own, tensor=False))
 
     def first(self) -> Self:
         """The series of the first output alone."""

@@ -132,7 +132,8 @@ class Answers:
         """The result's notes, and one wherever a posterior has no answer to what was asked."""
         notes = self.result.notes if self.rows is None else self.result.notes.take(self.rows)
         if self.request.decides:
-            notes = notes.add(per_row(np.isinf(self.losses).any(axis=0), self.size), _ENDLESS_LOSS)
+            endless = np.broadcast_to(np.isinf(self.losses).any(axis=0), self.size)
+            notes = notes.add(endless, _ENDLESS_LOSS)
         if not (lacking := np.flatnonzero(~np.isfinite(self.guess))).size:
             return notes
         answered = np.zeros(self.size, np.bool_)

@@ -17,6 +17,7 @@ class Request:
     kind: str = "equal-tailed"
     threshold: float | None = None
     null: float | None = None
+    """Checked by the result, since a joint one takes a pair."""
     lower_is_better: bool = False
     decide: bool = False
     cost_wrong: float = 1.0
@@ -30,9 +31,8 @@ class Request:
 
     def __post_init__(self) -> None:
         checks.share(self.level, "level", 0.95)
-        for name in ("threshold", "null"):
-            if (value := getattr(self, name)) is not None:
-                checks.finite(value, name)
+        if self.threshold is not None:
+            checks.finite(self.threshold, "threshold")
         if self.top is not None:
             checks.whole(self.top, "top")
         if self.fdr is not None:

@@ -331,6 +331,8 @@ class Result:
     def asked(self, rows: Any = None, **options: Any) -> Answers:
         """The numbers behind a table. The last are kept, as sentences and a report follow it."""
         request = Request(**options)
+        if request.null is not None:
+            checks.finite(request.null, "null")
         if rows is not None:
             return Answers(self, request, checks.rows_of(self.layout, rows))
         last: Answers | None = vars(self).get("_answers")

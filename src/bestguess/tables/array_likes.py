@@ -38,9 +38,7 @@ def side_by_side(columns: Sequence[Column]) -> Column:
     if not others:
         return first
     if len({column.values.shape for column in columns}) > 1:
-        raise InputError(
-            f"{first.titles[0]} and its replicates differ in length. Add NaN."
-        )
+        raise InputError(f"{first.titles[0]} and its replicates differ in length. Add NaN.")
     return replace(
         first,
         values=np.column_stack([column.values for column in columns]),
@@ -64,8 +62,10 @@ def is_list_of(value: Any, kind: type) -> bool:
 
 
 def _plain_numbers(cells: Any, copy: bool) -> Array | None:
+    if type(cells) is int:  # through text, one beyond floating point becomes infinite
+        cells = float(str(cells))
     if isinstance(cells, Number) and not isinstance(cells, complex):
-        return np.asarray(float(str(cells)) if type(cells) is int else cells, np.float64)
+        return np.asarray(cells, np.float64)
     if frames.is_from("polars", cells, "Series") and not cells.dtype.is_numeric():
         return None
     try:

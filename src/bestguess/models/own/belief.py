@@ -118,7 +118,8 @@ class OwnBelief(Belief):
         if not quantity.bounded:
             return np.full(2, np.inf)
         further = np.clip(self._edges[[0, -1]] + [-24, 24], *quantity.limits)
-        (near, far), _ = self.average(np.append(further + [3, -3], further))[:2].reshape(2, 2, 2)
+        nearer = further + np.array([3, -3])
+        near, far = self.average(np.append(nearer, further))[0].reshape(2, 2)
         return np.where(np.abs(far - near) < 1e-4 * near, far, np.inf)
 
     @cached_property
@@ -129,7 +130,7 @@ class OwnBelief(Belief):
         falling, rising = series.derivative()(series.edges[[0, -1]])[0] * [-1, 1]
         if falling < 0 or rising < 0:
             series = self.piece(0 if falling < rising else 2)
-        grid = np.linspace(*series.edges[[0, -1]], 65)
+        grid = np.linspace(series.edges[0], series.edges[-1], 65)
         expected, unknown = series(grid)[:2]
         lowest, slope = int(np.argmin(expected)), series.first().derivative()
         if not np.isfinite(expected[lowest]) or unknown[lowest] > _MOST_UNKNOWN:
@@ -138,8 +139,8 @@ class OwnBelief(Belief):
                 "supports holds the other, or is beyond floating point. "
                 "Choose another `loss`, such as squared or absolute."
             )
-        around = grid[np.clip([lowest - 1, lowest + 1], 0, grid.size - 1)]
-        root = root_between(lambda u: slope(u)[0], *around, 1e-10 * (grid[1] - grid[0]))
+        left, right = grid[np.clip([lowest - 1, lowest + 1], 0, grid.size - 1)]
+        root = root_between(lambda u: slope(u)[0], left, right, 1e-10 * (grid[1] - grid[0]))
         return float(root if np.isfinite(root) else grid[lowest]), series
 
     def intrinsic_estimate(self) -> Array:

@@ -92,7 +92,7 @@ class DrawnBelief(OwnBelief):
         return effect.reshape(2, null.size, BATCHES, count).mean(axis=-1)
 
     def estimate_error(self) -> float:
-        """The Monte Carlo error of the intrinsic estimate: that of the slope, over the curvature."""
+        """The intrinsic estimate's Monte Carlo error: that of the slope, over the curvature."""
         u, series = self.best
         slope, reach = series.derivative(), self.width[0] / 4
         around = np.clip([u - reach, u + reach], *series.edges[[0, -1]])

@@ -192,10 +192,10 @@ class Family:
             pair = self.at(np.tile(truth[:, rows], count)), self.at(place.reshape(len(truth), -1))
             return np.log1p(divergence(*pair[::order]).reshape(count, -1))
 
-        one = valley(partial(depth, order=1), truth[1:], nudge[:, None], _room)
+        forth = valley(partial(depth, order=1), truth[1:], nudge[:, None], _room)
         # The two nearest members are close, and the valleys about them alike.
-        other = valley(partial(depth, order=-1), one.place, one.nudge, _room)
-        return np.expm1([one.depth, other.depth])
+        back = valley(partial(depth, order=-1), forth.place, forth.nudge, _room)
+        return np.expm1([forth.depth, back.depth])
 
 
 def _room(depth: Array) -> Array:
