@@ -43,7 +43,8 @@ class Batch:
         return replace(self, **{name: change(value) for name, value in arrays.items()})
 
     def _fields(self) -> list[tuple[str, Any]]:
-        return [(name, getattr(self, name)) for name in _field_names(type(self))]
+        kind: type = type(self)
+        return [(name, getattr(self, name)) for name in _field_names(kind)]
 
 
 @cache
