@@ -1,4 +1,7 @@
-"""Do totals, ranks and selections keep their word? Run `python -m benchmarks.calibration`."""
+"""Do totals, ranks, selections and raw replicates keep their word?
+
+Run `python -m benchmarks.calibration [decisions | replicates] [TABLES]`.
+"""
 
 import sys
 from collections.abc import Callable
@@ -52,10 +55,49 @@ def study(shape: str, *, tables: int, size: int = 200, seed: int = 0) -> dict[st
     return {name: float(np.mean([each[name] for each in found])) for name in found[0]}
 
 
-if __name__ == "__main__":
-    count = int(sys.argv[1]) if sys.argv[1:] else 400
-    studies = {shape: study(shape, tables=count) for shape in SHAPES}
-    print(f"| {count} tables of 200 rows | {' | '.join(studies)} |")
+def ideal_means(readings: np.ndarray) -> np.ndarray:
+    """The posterior means under the true priors: N(0, 1), and 6/χ²(6) for the variances."""
+    grid = np.linspace(-6, 6, 601)[:, None]
+    squares = ((readings - grid[:, :, None]) ** 2).sum(axis=2)
+    # The variance integrates out to a Student likelihood.
+    weight = np.exp(-(grid**2) / 2) * (6 + squares) ** (-(6 + readings.shape[1]) / 2)
+    return (grid * weight).sum(axis=0) / weight.sum(axis=0)
+
+
+def replicate_study(groups: int, replicates: int, *, tables: int) -> tuple[float, float]:
+    """The coverage of 95% intervals, and the squared error over that under the true priors."""
+    rng, found = np.random.default_rng([groups, replicates]), []
+    for _ in range(tables):
+        truth, variance = rng.normal(0, 1, groups), 6 / rng.chisquare(6, groups)
+        readings = rng.normal(truth, np.sqrt(variance), (replicates, groups)).T
+        result = shrink.means(readings)
+        lower, upper = result.interval()
+        errors = [(guess - truth) ** 2 for guess in (result.point(), ideal_means(readings))]
+        found.append([(lower <= truth) & (truth <= upper), *errors])
+    covered, ours, ideal = np.mean(found, axis=(0, 2))
+    return float(covered), float(ours / ideal)
+
+
+def print_decisions(tables: int = 400) -> None:
+    studies = {shape: study(shape, tables=tables) for shape in SHAPES}
+    print(f"\n| {tables} tables of 200 rows | {' | '.join(studies)} |")
     print("| --- " * (len(studies) + 1) + "|")
     for figure in studies["heavy"]:
         print(f"| {figure} | {' | '.join(f'{each[figure]:.3g}' for each in studies.values())} |")
+
+
+def print_replicates(tables: int = 200) -> None:
+    print("\n| Groups | Replicates | Tables | 95% coverage | Squared error over the ideal |")
+    print("| ---: " * 5 + "|")
+    # Larger tables vary less, so fewer of them will do.
+    for groups, count in ((8, tables), (30, tables // 3 or 1), (1000, tables // 20 or 1)):
+        for replicates in (2, 3, 6):
+            covered, ratio = replicate_study(groups, replicates, tables=count)
+            print(f"| {groups:,} | {replicates} | {count} | {covered:.1%} | {ratio:.3f} |")
+
+
+if __name__ == "__main__":
+    parts = {"decisions": print_decisions, "replicates": print_replicates}
+    counts = [int(word) for word in sys.argv[1:] if word.isdigit()]
+    for part in [word for word in sys.argv[1:] if not word.isdigit()] or parts:
+        parts[part](*counts)

@@ -45,6 +45,21 @@ def test_no_trials_exposure_or_freedom_gives_the_prior(verb, first, second, prio
     assert notes(result) == ["No information, so it gets the prior.", ""]
 
 
+def test_no_trials_gives_the_learned_prior():
+    successes, trials = [2, 9, 4, 1, 6], [20, 30, 25, 18, 22]
+    plain = shrink.proportions(successes, trials)
+    result = shrink.proportions([*successes, 0], [*trials, 0])
+    assert result.point() == pytest.approx([*plain.point(), plain.prior.distribution().mean()[0]])
+    assert notes(result)[-1] == "No information, so it gets the prior."
+
+
+@pytest.mark.parametrize(("shift", "unit"), [(0, 1e-12), (0, 1e12), (1e9, 1)])
+def test_the_default_scales_and_shifts_with_the_data(shift, unit):
+    plain, moved = shrink.means(B, se=1), shrink.means(shift + unit * np.array(B), se=unit)
+    found = (np.array([moved.point(), *moved.interval()]) - shift) / unit
+    assert found == pytest.approx(np.array([plain.point(), *plain.interval()]), abs=1e-5)
+
+
 def test_too_few_rows_are_not_shrunk():
     alone = shrink.means(125, se=10)
     assert (alone.point(), alone.posterior.std()) == (125, 10)
@@ -65,6 +80,12 @@ def test_a_single_reading_borrows_the_others_sd():
     lower, upper = result.interval()
     assert 1 < (upper - lower)[0] / (upper - lower)[1:].mean() < 2.5
     assert "borrows" in notes(result)[0]
+
+
+def test_a_single_reading_has_no_raw_variance():
+    result = shrink.variances([3.1, 4.0, 4.0, 2.0, 2.6, 5.2, 5.5, 1, 2], by=list("abbccddee"))
+    np.testing.assert_allclose(result.raw, [np.nan, 0, 0.18, 0.045, 0.5])
+    assert result.summary().count == 4
 
 
 def test_tied_readings_get_an_interval_of_real_width():

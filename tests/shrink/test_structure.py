@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import special
 
+from benchmarks.calibration import replicate_study
 from bestguess import priors, shrink
 
 
@@ -87,17 +88,15 @@ def test_errors_computed_from_the_values_do_not_mislead(trials):
 
 @pytest.mark.parametrize("replicates", [2, 3, 6])
 def test_raw_replicates_with_unequal_variances(replicates):
-    rng, groups = np.random.default_rng(replicates), 1000
-    truth, variance = rng.normal(0, 1, groups), 6 / rng.chisquare(6, groups)
-    readings = rng.normal(truth, np.sqrt(variance), (replicates, groups)).T
+    covered, error_over_ideal = replicate_study(1000, replicates, tables=10)
+    assert 0.92 <= covered <= 0.98
+    assert error_over_ideal <= 1.1
+
+
+def test_summary_figures_stand_for_replicates():
+    replicates = 3
+    readings = np.random.default_rng(3).normal(np.arange(12), 2, (replicates, 12)).T
     result = shrink.means(readings)
-    # Under the true priors the variance integrates out to a Student likelihood.
-    grid = np.linspace(-6, 6, 601)[:, None, None]
-    squares = ((readings - grid) ** 2).sum(axis=2)
-    weight = np.exp(-(grid[:, 0] ** 2) / 2) * (6 + squares) ** (-(6 + replicates) / 2)
-    ideal = (grid[:, 0] * weight).sum(axis=0) / weight.sum(axis=0)
-    assert 0.92 <= coverage(result, truth) <= 0.98
-    assert np.mean((result.point() - truth) ** 2) <= 1.1 * np.mean((ideal - truth) ** 2)
     summarised = shrink.means(
         readings.mean(axis=1), sample_sd=readings.std(axis=1, ddof=1), n=replicates
     )
@@ -124,3 +123,16 @@ def test_each_group_learns_as_if_it_were_alone():
             np.array(alone.interval())
         )
         assert result.prior[label] == alone.prior
+
+
+@pytest.mark.parametrize("family", ["auto", "hierarchical", "gamma", "npmle"])
+def test_the_unit_of_exposure_changes_nothing_under_any_family(family):
+    count, years = [1, 12, 1, 6, 2, 5, 0, 18], np.array([3.3, 20, 0.7, 20, 1.5, 2.2, 0.4, 9])
+    by_year, by_hour = (shrink.rates(count, years * unit, prior=family) for unit in (1, 8766))
+    assert by_hour.point() * 8766 == pytest.approx(by_year.point())
+    assert np.array(by_hour.interval()) * 8766 == pytest.approx(np.array(by_year.interval()))
+
+
+def test_the_method_names_the_covariates():
+    result = shrink.means([1, 2, 4, 3, 6, 7], se=1, covariates={"dose": range(6)})
+    assert "That prior is relative to a trend in dose." in result.sentences()

@@ -53,10 +53,15 @@ class Trending(Prior, frozen=True):
             if len(term.coefficients) != term.width or not (term.scale > 0 and increasing):
                 raise InputError(f"The prior's term for {term.name!r} does not add up.")
 
+    @property
+    def causes(self) -> str:
+        """What the prior depends on, in words."""
+        names = [term.name for term in self.terms]
+        names += ["the standard error"] if self.se_slope or self.se_power else []
+        return " and ".join(names)
+
     def __str__(self) -> str:
-        causes = [term.name for term in self.terms]
-        causes += ["the standard error"] if self.se_slope or self.se_power else []
-        return f"a prior that depends on {' and '.join(causes)}"
+        return f"a prior that depends on {self.causes}"
 
 
 class Grouped(Prior, frozen=True):

@@ -58,9 +58,7 @@ class Job:
         centre: Any = None,
         **context: Any,
     ) -> "Job":
-        if isinstance(prior, str | PathLike):
-            prior = priors.parse(str(prior))
-        if isinstance(prior, str):
+        if isinstance(prior := read_prior(prior), str):
             chosen: Family | Population = family_named(prior, quantity)
         else:
             chosen = given_population(prior, quantity)
@@ -97,7 +95,7 @@ class Job:
             layout=table.layout,
             notes=notes,
             method=partial(remarks.method, population, table.units.ratio),
-            shrinkage=Shrinkage(rows, population, table.rows.data.raw()),
+            shrinkage=Shrinkage(rows, population, table.raw()),
         )
 
 
@@ -111,6 +109,11 @@ def runs(plan: Callable[Call, Job]) -> Callable[Call, Result]:
 
     vars(verb)["__signature__"] = inspect.signature(plan).replace(return_annotation=Result)
     return verb
+
+
+def read_prior(prior: Any) -> Any:
+    """The prior that some text or a file stands for. A family's name stays a name."""
+    return priors.parse(str(prior)) if isinstance(prior, str | PathLike) else prior
 
 
 def _log(ratio: Array) -> Array:

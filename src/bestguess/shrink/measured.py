@@ -9,7 +9,7 @@ import numpy as np
 from bestguess.errors import InputError
 from bestguess.learning.observed import Categories, Covariate, Observed
 from bestguess.models.likelihood import Likelihood
-from bestguess.numerics.arrays import per_row, shared
+from bestguess.numerics.arrays import Array, per_row, shared
 from bestguess.tables import frames
 from bestguess.tables.arguments import Arguments
 from bestguess.tables.layout import Layout
@@ -28,6 +28,8 @@ class Units:
     replicates: bool = False
     """Whether the errors are those of replicates, which are always worth pooling."""
     ratio: bool = False
+    raw: Array | None = None
+    """What the units measured, where `data` holds something else in its place."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,10 @@ class Measured:
     rows: Observed
     layout: Layout
     units: Units
+
+    def raw(self) -> Array:
+        own = self.units.raw
+        return self.rows.data.raw() if own is None else per_row(own, self.layout.size)
 
 
 def measured(

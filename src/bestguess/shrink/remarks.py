@@ -83,7 +83,7 @@ def method(population: Population, ratio: bool) -> list[str]:
     if (noise := population.noise) is not None and noise.for_all:
         sentences.append(
             f"The errors were pooled: a reading's typical SD is {number(noise.variance**0.5)}, "
-            f"which adds {number(noise.df)} degrees of freedom to each unit."
+            f"which adds {noise.df:,.1f} degrees of freedom to each unit."
         )
     if not isinstance(model := population.models, Model):
         return [*sentences, f"Each of {counted(len(model), 'group')} has its own prior."]
@@ -91,7 +91,7 @@ def method(population: Population, ratio: bool) -> list[str]:
         return sentences
     sentences.append(f"The prior is {model.fit.description}.")
     if model.trend is not None and population.given is None:
-        sentences.append(f"That is around a trend: it is {model.trend.shape}.")
+        sentences.append(f"That prior is relative to a trend in {model.trend.shape.causes}.")
     if model.fit.gap is not None:
         sentences.append(
             f"Its log-likelihood is within {max(model.fit.gap, 1e-9):.1g} of the best."

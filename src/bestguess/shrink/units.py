@@ -166,7 +166,7 @@ def of_variances(
             variance = unit_totals(inputs, squares) / freedom
     variance, freedom = np.atleast_1d(variance, freedom)
     shown = {**({"n": samples.count} if sampled else {}), "variance": variance, "df": freedom}
-    notes = Notes()
+    raw, notes = variance, Notes()
     if (freedom == 0).any():
         variance = np.where(freedom == 0, 0.0, variance)
     if (tied := (variance == 0) & (freedom > 0)).any():
@@ -176,4 +176,4 @@ def of_variances(
         )
         freedom = freedom if keep_ties else np.where(tied, 0.0, freedom)
     data = VarianceMeasurement(variance, freedom, fitted=fitted)
-    return Units(data, shown, sampled or inputs.groups is not None, notes)
+    return Units(data, shown, sampled or inputs.groups is not None, notes, raw=raw)

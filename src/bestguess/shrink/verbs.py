@@ -9,7 +9,7 @@ from bestguess.models.measurements.poisson import PoissonMeasurement
 from bestguess.models.measurements.variance import VarianceMeasurement
 from bestguess.priors import InverseGamma
 from bestguess.shrink import units
-from bestguess.shrink.job import Job, runs
+from bestguess.shrink.job import Job, read_prior, runs
 
 
 @runs
@@ -96,8 +96,9 @@ def variances(
     >>> round(variances(4.0, df=2, prior=priors.InverseGamma(3, 3)).point("entropy"), 2)
     1.75
     """
+    prior = read_prior(prior)
     # Only the inverse gamma has an answer of its own for a variance of 0.
-    keep_ties = isinstance(prior, InverseGamma) or str(prior).startswith("inverse")
+    keep_ties = isinstance(prior, InverseGamma) or prior == "inverse-gamma"
     return Job.of(
         VarianceMeasurement.quantity,
         partial(
