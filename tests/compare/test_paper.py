@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import integrate, optimize, special, stats
 
-from bestguess import compare, discrepancy, estimate
+from bestguess import InputError, compare, discrepancy, estimate
 
 READINGS = np.array([0.9, -1.3, 0.4, 2.1, -0.6, -0.8])
 N, S2 = READINGS.size, READINGS.var()
@@ -81,6 +81,27 @@ def test_equations_12_and_13(loss, divisor):
     assert estimate.variance(READINGS).point(loss) == pytest.approx(N * S2 / divisor)
     near = compare.variance(READINGS, loss=loss, estimators=divisor + np.array([-0.01, 0, 0.01]))
     assert near.columns()["expected_loss"].argmin() == near.columns()["risk"].argmin() == 1
+
+
+def test_of_the_bayes_estimates_only_the_intrinsic_one_follows_a_function():
+    variance = estimate.variance(READINGS)
+    precision = variance.transform(lambda x: 1 / x)
+    assert precision.point() == pytest.approx(1 / variance.point())
+    # The precision is χ²(n − 1)/S: the divisors n − 3 and n + 1 become n − 1 and n − 3.
+    mean_and_mode = [precision.point("squared"), precision.point("zero-one")]
+    assert mean_and_mode == pytest.approx(np.array([N - 1, N - 3]) / (N * S2))
+
+
+@pytest.mark.parametrize(
+    ("loss", "formula"),
+    [("relative-squared", lambda y: (y - 1) ** 2), ("entropy", lambda y: (y - 1 - np.log(y)) / 2)],
+)
+def test_equations_2_and_4_take_a_ratio_of_variances(loss, formula):
+    expected = stats.chi2(N - 1).expect(lambda pivot: formula(1.5**2 * pivot / (N * S2)))
+    assert estimate.variance(READINGS).expected_loss(1.5**2, loss) == pytest.approx(expected)
+    assert estimate.sd(READINGS).expected_loss(1.5, loss) == pytest.approx(expected)
+    with pytest.raises(InputError, match="can be negative"):
+        estimate.mean(READINGS).point(loss)
 
 
 def kl(p, q):

@@ -63,6 +63,26 @@ def test_brewster_zidek_against_the_poisson_series(n, offset):
     assert risk[0] == pytest.approx(expected, rel=1e-7)
 
 
+@pytest.mark.parametrize("shift", [0, 2, 5])
+def test_known_risks_against_simulation(shift):
+    offset, size = shift / np.sqrt(5), 200_000
+    x = np.random.default_rng(4).normal(offset, 1, (size, 5))
+    s, total = 5 * x.var(axis=1), (x**2).sum(axis=1)
+    guesses = {
+        "mre": s / 6,
+        "stein": np.minimum(s / 6, total / 7),
+        "brewster-zidek": s * brewster_zidek(5, 1 - s / total, 1),
+        "unbiased": s / 4,
+        "brown": np.minimum(s / 4, total / 5),
+        "brewster-zidek-entropy": s * brewster_zidek(5, 1 - s / total, 0),
+    }
+    for loss, estimator in RISKS:
+        y = guesses[estimator]
+        costs = (y - 1 - np.log(y)) / 2 if loss == "entropy" else (y - 1) ** 2
+        risk = figure("risk", n=5, loss=loss, estimators=estimator, offset=offset)
+        assert risk[0] == pytest.approx(costs.mean(), abs=4 * costs.std() / size**0.5)
+
+
 def band(guess, truth):
     return np.abs(guess / truth - 1) > 0.3
 
@@ -154,7 +174,9 @@ def test_own_estimator_is_simulated_with_an_honest_error():
 
 
 def test_what_does_not_exist_is_said():
-    row = compare.variance([1, 2, 4], estimators="posterior-mean").table().row(0, named=True)
+    found = compare.variance([1, 2, 4], estimators="posterior-mean")
+    row = found.table().row(0, named=True)
+    assert row["note"] in repr(found)
     assert (row["estimate"], row["risk"]) == (None, None)
     assert "does not exist" in row["note"]
     assert figure("expected_loss", values=[1, 2, 4], loss="squared", estimators="mle") == np.inf
@@ -180,6 +202,14 @@ def test_estimates_follow_the_units(scale, shift):
     assert moved == pytest.approx(scale * figure("estimate", compare.sd, values=x, estimators=pair))
 
 
+def test_leaders_in_different_settings_are_not_called_a_tie():
+    options = {"n": 5, "loss": "relative-squared", "offset": [0, 2]}
+    apart = compare.variance(**options, estimators="stein,brewster-zidek,mre")
+    assert apart.sentences()[0].endswith("loss, each in 1 of the 2 settings.")
+    alike = compare.variance(n=[2, 3, 50], estimators=["unbiased", "n-1", 48])
+    assert alike.sentences()[0].endswith("loss in 2 of the 3 settings.")
+
+
 def test_it_prints_and_draws():
     found = compare.variance("x", data=pl.DataFrame({"x": [1.0, 2, None, 4]}))
     assert "intrinsic has the least expected loss" in repr(found)
@@ -196,6 +226,7 @@ def test_it_prints_and_draws():
         ({"n": 2.5}, "whole number"),
         ({"n": range(2, 10**9)}, "at most 10,000"),
         ({"n": 5, "estimators": "stien"}, "Did you mean 'stein'"),
+        ({"n": 5, "rng": "x"}, "NumPy generator"),
         ({"n": 5, "estimators": [-1]}, "positive"),
         ({"n": 5, "estimators": lambda x: x}, "one number"),
         ({"n": 5, "estimators": np.mean}, "no intrinsic loss"),

@@ -95,13 +95,16 @@ class Comparison:
         least = np.fmin.reduce(losses, axis=0)
         if len(losses) < 2 or not np.isfinite(least).all():
             return []
-        wins = np.isclose(losses, least, rtol=1e-9, atol=0).sum(axis=1)
+        best = np.isclose(losses, least, rtol=1e-9, atol=0)
+        wins = best.sum(axis=1)
         names = [name for name, own in zip(self.figures, wins, strict=True) if own == wins.max()]
         what = f"{self._criterion.replace('_', ' ')} under the {self.loss} loss"
         if wins.min() == least.size:
             return [f"All have the same {what}."]
         who = " and ".join(names) + (" has" if len(names) == 1 else " have")
-        where = f" in {wins.max():,} of the {least.size:,} settings"
+        leaders = best[wins == wins.max()]
+        each = "" if (leaders == leaders[0]).all() else ", each"
+        where = f"{each} in {wins.max():,} of the {least.size:,} settings"
         if wins.max() == least.size:
             where = " in every setting" if least.size > 1 else f", {number(least[0])}"
         return [f"Of these, {who} the least {what}{where}."]

@@ -39,7 +39,8 @@ def means(
     tests. The population follows `true_prior`, if `prior` is wrong about it.
 
     The estimators are `mle`, `map` and `posterior-mean`. `estimators` may also hold
-    `posterior-median`, `bayes` (the best under `loss`) and vectorised functions of the score.
+    `posterior-median`, `bayes` (the best under `loss`) and, in Python, vectorised functions of
+    the score.
 
     >>> means(prior="normal(110, 15)", se=10).table()["risk"].round(2).to_list()
     [100.0, 69.23, 69.23]

@@ -71,7 +71,7 @@ def _verb(quantity: Quantity, known: dict[str, Recipe], doc: str) -> Callable[..
             sample,
             single(target_mean, "target_mean"),
             int(single(simulations, "simulations", least=100, most=1e7, whole=True)),
-            int(np.random.default_rng(rng).integers(2**63)),
+            _seed(rng),
         )
         field = entrants(list(known) if estimators is None else estimators, find)
         figures = {label: study.figures(estimator) for label, estimator in field.items()}
@@ -84,6 +84,15 @@ def _verb(quantity: Quantity, known: dict[str, Recipe], doc: str) -> Callable[..
     verb.__name__ = verb.__qualname__ = quantity.name.lower()
     verb.__doc__ = doc
     return verb
+
+
+def _seed(rng: Any) -> int:
+    try:
+        return int(np.random.default_rng(rng).integers(2**63))
+    except (TypeError, ValueError):
+        raise InputError(
+            f"`rng` must be a whole number from 0, or a NumPy generator; not {rng!r:.60}."
+        ) from None
 
 
 def _sample(values: Any, data: Any) -> Samples:
@@ -131,7 +140,7 @@ class _Study:
             words = contest.dominance(estimator) if isinstance(estimator, Divisor) else None
             figures["bias"], figures["nearness"] = record.bias, record.nearness
             figures["dominance"] = np.array(words or [None] * size, object)
-        note = "does not exist for so few readings"
+        note = "does not exist at this n"
         return figures | {
             "note": np.array([note if np.isnan(x) else None for x in record.risk], object)
         }
@@ -167,8 +176,9 @@ class _Study:
             sentences += [
                 f"The bias is the average error{truth}.",
                 f"Nearness is the chance of losing less than {rival} on the same sample, ties "
-                "counting half. An estimator dominates it if it exceeds every size of loss less "
-                "often.",
+                "counting half.",
+                f"An estimator dominates {rival} if its loss is less likely to exceed any given "
+                "size.",
             ]
         else:
             sentences.insert(0, "The expected loss is the average given these readings.")
@@ -191,7 +201,8 @@ variance = _verb(
     With S the sum of squares, `mle` is S/n, `unbiased` S/(n − 1), `mre` and `posterior-mode`
     S/(n + 1), and `posterior-mean` S/(n − 3). The others are `intrinsic`, `stein`, `brown`,
     `brewster-zidek` and `brewster-zidek-entropy` (Bernardo 2006). `estimators` may also hold
-    divisors such as `"n-2"` or 4, and functions of the readings, whose risk is simulated.
+    divisors such as `"n-2"` or 4 and, in Python, functions of the readings, whose risk is
+    simulated.
 
     `offset` is the true mean's distance from `target_mean` in SDs, and `true` is the true variance
     (1, or the sample's). Nearness and dominance are `against` one of the named estimators.
