@@ -91,6 +91,25 @@ def test_it_reproduces_the_built_in_models(name):
     assert answers(own(), null) == pytest.approx(answers(built_in(), null), rel=1e-5)
 
 
+@pytest.mark.parametrize("readings", [[1, 2], [1, 2, 4, 3, 7]])
+def test_a_mean_from_few_readings(readings):
+    own = estimate.model(readings, **NORMAL, quantity="loc", prior=one_over_scale)
+    assert own.point() == pytest.approx(np.mean(readings), rel=1e-5)
+
+
+def test_a_gamma_shape_whose_scale_runs_wild_in_the_far_tail():
+    x = np.random.default_rng(0).gamma(2, size=10)
+    both = {"a": POSITIVE, "scale": POSITIVE}
+    result = estimate.model(x, stats.gamma, parameters=both, prior=lambda a, scale: 1 / (a * scale))
+
+    def density(a):
+        shares = np.log(x / x.sum()).sum()
+        return np.exp(special.gammaln(10 * a) - 10 * special.gammaln(a) + a * shares) / a
+
+    below, above = (integrate.quad(density, *ends)[0] for ends in [(0, 2), (2, 30)])
+    assert result.prob_above(2) == pytest.approx(above / (below + above), rel=1e-6)
+
+
 def test_a_weibull_shape_in_two_parametrisations():
     lives = np.array([61.0, 142, 97, 178, 114, 83, 35, 129])
     usual = estimate.model(
@@ -133,6 +152,19 @@ def test_heavy_tails_and_corners_against_formulas(family, log_density, gap):
     assert (result.point(), result.test(0).least) == pytest.approx((best.x, best.fun), rel=2e-5)
 
 
+def test_two_far_peaks_give_a_posterior_but_no_rough_intrinsic_estimate():
+    result = estimate.model([0, 100], stats.cauchy, parameters={"loc": REAL})
+    assert result.prob_above(50) == pytest.approx(0.5, abs=1e-5)
+    with pytest.raises(InputError, match="peaks far apart"):
+        result.point()
+
+
+def test_a_peak_beyond_a_deep_valley_is_not_dropped():
+    cluster = np.linspace(-1, 1, 10)
+    with pytest.raises(InputError, match="separate peaks"):
+        estimate.model([*cluster, *cluster + 1000], stats.cauchy, parameters={"loc": REAL})
+
+
 def test_a_guarantee_time_with_an_unknown_scale():
     result = estimate.model(
         [5.0, 5.4, 7.1, 6.0],
@@ -171,7 +203,8 @@ def test_draws_are_within_their_stated_error(quantity, exact):
         expected.expected_loss(expected.point()), rel=0.06
     )
     assert row["note"] is None
-    assert "Monte Carlo error" in repr(result)
+    assert f"best guess for the parameter {quantity} is" in repr(result)
+    assert f"Monte Carlo error in the parameter {quantity} is" in repr(result.transform(np.sqrt))
 
 
 def test_the_error_allows_for_correlated_draws():
@@ -211,6 +244,7 @@ RATE = {"parameters": {"rate": POSITIVE}}
         ({**NORMAL, "prior": lambda loc, scale: -np.log(scale)}, "not its log"),
         ({**NORMAL, "family": stats.uniform, "prior": one_over_scale}, "nuisance parameter loc"),
         ({**NORMAL, "quantity": "sd"}, "no parameter 'sd'"),
+        ({**NORMAL, "fixed": {"loc": 0}}, "loc is in both"),
         ({"family": stats.poisson}, "name and range"),
         ({"family": stats.poisson, **RATE}, "`family` failed"),
         ({"family": stats.poisson, "parameters": {"mu": POSITIVE}}, "readings can arise"),

@@ -13,7 +13,14 @@ from bestguess.models.belief import Belief
 from bestguess.models.own import draws as sampling
 from bestguess.models.own.belief import IntegratedBelief
 from bestguess.models.own.family import Family, Parameter
-from bestguess.models.own.posterior import MOST_NUISANCE, Marginal, Slices, grid_size, highest
+from bestguess.models.own.posterior import (
+    MOST_NUISANCE,
+    Marginal,
+    Slices,
+    check_no_peak_is_missed,
+    grid_size,
+    highest,
+)
 from bestguess.models.quantity import Quantity
 from bestguess.numerics.arrays import Array, floats, quiet
 from bestguess.result import Result
@@ -25,6 +32,7 @@ from bestguess.tables.text import counted, number
 # Distinct readings, times the points of the grid over the nuisance parameters.
 _MOST_TERMS = 2_000_000
 _FEWEST_DRAWS = 100
+_UNNAMED = "quantity"
 
 
 @quiet
@@ -131,6 +139,7 @@ def _by_quadrature(family: Family, prior: Any, layout: Layout, readings: Array) 
         family = family.centred(place[0], width[0])
         place[0], width[0], log_joint = 0.0, 0.5, _joint(family, prior, readings)
     posterior = Marginal.of(family.quantity, Slices(log_joint, place, width), place[0], width[0])
+    check_no_peak_is_missed(log_joint, place, posterior, hints)
     belief = IntegratedBelief(
         posterior, readings.size, family, *posterior.summary(count), _likelihood(family, readings)
     )
@@ -161,11 +170,16 @@ def _assumed(family: Family, size: int) -> str:
     )
 
 
+def _spoken(parameter: Parameter) -> str:
+    """Its name as it follows "the" in a sentence, where a bare symbol would not read."""
+    return _UNNAMED if parameter.name == _UNNAMED else f"parameter {parameter.name}"
+
+
 def _result(
     belief: Belief, of: Parameter, layout: Layout, method: Callable[[], list[str]], **more: Any
 ) -> Result:
     loss = "squared" if isinstance(belief, sampling.BareDraws) else "intrinsic"
-    quantity = Quantity(of.name, of.lower, of.upper, loss)
+    quantity = Quantity(_spoken(of), of.lower, of.upper, loss)
     notes = layout.notes + more.pop("notes", Notes())
     return Result(
         belief=belief, quantity=quantity, layout=layout, notes=notes, method=method, **more
@@ -198,7 +212,7 @@ def _is_named(draws: Any) -> bool:
 
 def _from_bare_draws(draws: Any, parameters: Any, quantity: str | None) -> Result:
     if parameters is None:
-        names = getattr(draws, "columns", draws) if _is_named(draws) else [quantity or "quantity"]
+        names = getattr(draws, "columns", draws) if _is_named(draws) else [quantity or _UNNAMED]
         parameters = dict.fromkeys(names, (None, None))
         if len(parameters) > 1 and quantity is None:
             raise InputError("The `draws` have several names. Say which is the `quantity`.")
@@ -243,8 +257,9 @@ def _with_errors(
     estimate = "posterior mean" if isinstance(belief, sampling.BareDraws) else "intrinsic estimate"
     method = [
         *said,
-        f"From {flat.size:,} draws, the Monte Carlo error is {error:.2g} for the {estimate}, and "
-        f"{ends[0]:.2g} and {ends[1]:.2g} for the ends of the equal-tailed 95% interval.",
+        f"From {flat.size:,} draws, the Monte Carlo error in the {_spoken(of)} is {error:.2g} for "
+        f"the {estimate}, and {ends[0]:.2g} and {ends[1]:.2g} for the ends of the equal-tailed "
+        "95% interval.",
     ]
     r_hat = max(map(sampling.split_r_hat, every))
     doubt = f"The chains disagree (split R-hat {number(r_hat)}): run them longer."

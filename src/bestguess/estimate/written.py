@@ -56,6 +56,8 @@ def _by_name(
 ) -> Callable[..., Any]:
     """The user's function, taking the parameters last and in our order."""
     names = [parameter.name for parameter in parameters]
+    if both := [name for name in names if name in fixed]:
+        raise InputError(f"{both[0]} is in both `parameters` and `fixed`. Leave it out of one.")
     if not callable(function):
         raise InputError(
             f"`{what}` must be a function of the parameters, such as lambda {', '.join(names)}: ..."

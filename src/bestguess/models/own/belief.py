@@ -19,6 +19,10 @@ from bestguess.numerics.series import Series
 
 # The share of the posterior over which a divergence may be beyond floating point.
 _MOST_UNKNOWN = 1e-3
+# A series has not settled if its last terms exceed the tolerance this many times over.
+_ROUGHEST = 500
+# With fewer readings the posterior's tails are heavy, and need more nodes.
+_FEW_READINGS = 9
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,6 +165,17 @@ class OwnBelief(Belief):
 class IntegratedBelief(OwnBelief):
     posterior: Marginal
 
+    def piece(self, index: int) -> Series:
+        series = super().piece(index)
+        terms = np.abs(series.coefficients[0])
+        if (terms[-2:] > _ROUGHEST * self.tolerance * terms[0]).any():
+            raise InputError(
+                "The expected discrepancy changes too sharply to be computed, as when the "
+                "posterior has peaks far apart. Narrow the range in `parameters`, or choose "
+                "another `loss`, such as squared or absolute."
+            )
+        return series
+
     @cached_property
     def _panels(self) -> Array:
         return np.clip(
@@ -181,7 +196,8 @@ class IntegratedBelief(OwnBelief):
 
         if self.family.nuisance:
             # Each node costs a search, so no more are spent on looking for kinks.
-            u, weights, rows = gauss_rule(edges, 6 if self.needs_nuisance else 8)
+            nodes = 12 if self.observations < _FEW_READINGS else 6 if self.needs_nuisance else 8
+            u, weights, rows = gauss_rule(edges, nodes)
             totals = floats([np.bincount(rows, weights * each) for each in integrand(u, rows)])
         else:
             floor = np.array([[0], [np.inf], [0]])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -22,6 +23,8 @@ _GRIDS = {1: np.linspace(-3.6, 3.6, 37), 2: np.linspace(-3, 3, 21), 3: np.linspa
 _NODES = {1: 5, 2: 2, 3: 2}
 # How far the log density falls before a tail is taken as straight, and before it is dropped.
 _FALL, _END = 32.0, 80.0
+# The series stops short of this fall, as the nuisance parameters may run wild further out.
+_DEEPEST = 40.0
 
 _IMPROPER = (
     "The posterior does not die away{}, so it is improper or beyond floating point. "
@@ -43,12 +46,7 @@ def highest(
     if not np.isfinite(log_joint(place[:, None])[0]):
         place[:] = 0.0
     for which in [*range(count)][::-1] * (3 if family.nuisance else 1):
-
-        def height(grid: Array, which: int = which) -> Array:
-            line = np.repeat(place[:, None], len(grid), axis=1)
-            line[which] = grid[:, 0]
-            return log_joint(line)[:, None]
-
+        height = partial(_along, log_joint, place, which)
         best, spread = summit(height, family.parameters[which].scan(hints)[:, None])
         if np.isfinite(best[0]):
             place[which], width[which] = best[0], spread[0]
@@ -58,6 +56,30 @@ def highest(
             "is positive. Check the readings, the model and the ranges in `parameters`."
         )
     return place, width
+
+
+def check_no_peak_is_missed(
+    log_joint: Callable[[Array], Array], place: Array, posterior: "Marginal", hints: Array
+) -> None:
+    """Quadrature works outwards from one peak, and stops in a deep valley. Look beyond it."""
+    scan, (first, last) = posterior.quantity.scan(hints), posterior.series.edges[[0, -1]]
+    height = partial(_along, log_joint, place, 0)
+    for beyond in (scan[scan < first], scan[scan > last]):
+        if beyond.size:
+            best = summit(height, beyond[:, None])[0]
+            if height(best[:, None])[0, 0] > log_joint(place[:, None])[0] - _FALL / 2:
+                one, other = posterior.coordinate.back(np.append(place[0], best))
+                raise InputError(
+                    f"The posterior of {posterior.quantity.name} has separate peaks, near "
+                    f"{one:.4g} and {other:.4g}. Check that the model suits the readings, narrow "
+                    "the range in `parameters`, or give `draws`."
+                )
+
+
+def _along(log_joint: Callable[[Array], Array], place: Array, which: int, grid: Array) -> Array:
+    line = np.repeat(place[:, None], len(grid), axis=1)
+    line[which] = grid[:, 0]
+    return log_joint(line)[:, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -229,7 +251,7 @@ def _march(
     while edges[-1] != limit:
         ahead = edges[-1] + step if abs(step) < abs(limit - edges[-1]) else limit
         there = height(floats([ahead]))[0]
-        if not top - _END < there < np.inf:
+        if not top - _DEEPEST < there < np.inf:
             break
         edges.append(ahead)
         top, step = max(top, there), 1.7 * step
@@ -241,7 +263,7 @@ def _march(
     for _ in range(18):
         line = np.linspace(inside, ahead, 9)
         heights = np.append(height(line[1:-1]), there)
-        out = np.argmin(np.append(lowest_if_unknown(heights[:-1]) > top - _END, False))
+        out = np.argmin(np.append(lowest_if_unknown(heights[:-1]) > top - _DEEPEST, False))
         inside, ahead, there = line[out], line[out + 1], heights[out]
         top = np.max(heights[:out], initial=top)
         if out and heights[out - 1] < top - _FALL:
