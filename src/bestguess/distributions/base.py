@@ -174,10 +174,10 @@ class Distribution(Batch):
 
     def peak(self, log_stretch: Callable[[Array], Numbers]) -> Array:
         """Where the density is highest once the axis is stretched by `exp(log_stretch(x))`."""
-        coordinate = self.coordinate
+        coordinate, log_density = self.coordinate, self.tabulation.log_density
 
         def height(u: Array) -> Array:
-            return self.log_density(u) - coordinate.log_slope(u) - log_stretch(coordinate.back(u))
+            return log_density(u) - coordinate.log_slope(u) - log_stretch(coordinate.back(u))
 
         return np.clip(coordinate.back(self.tabulation.highest(height)), *self.support())
 

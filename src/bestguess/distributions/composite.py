@@ -7,7 +7,7 @@ import numpy as np
 
 from bestguess.distributions.base import QUADRATURE, Distribution, Question, Smooth
 from bestguess.distributions.point import Point
-from bestguess.numerics.arrays import Array, Indices, Numbers, Rows, row_count, stack, take
+from bestguess.numerics.arrays import Array, Indices, Numbers, Rows, floats, row_count, stack, take
 from bestguess.numerics.blocks import BLOCK
 from bestguess.numerics.caching import cached_property
 
@@ -78,6 +78,18 @@ class Composite(Distribution):
             return block.draw(own, count * seeds.size).reshape(count, -1)
 
         return self.solve(draw, np.floor(rng.random(self.size) * 2**53), cost=min(count, BLOCK))
+
+
+@dataclass(frozen=True, eq=False)
+class Held(Composite):
+    """One block that is asked many questions in turn, and so keeps one tabulation."""
+
+    block: Distribution
+
+    def solve(
+        self, question: Question, *arguments: Numbers, cost: int = 1, smooth: Smooth = None
+    ) -> Array:
+        return floats(question(self.block, *arguments))
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,8 +12,9 @@ from bestguess.distributions.foreign import Foreign
 from bestguess.distributions.point import Point
 from bestguess.distributions.tabulated import Tabulated
 from bestguess.distributions.tabulation import Tabulation
-from bestguess.numerics.arrays import Array, Batch, Indices, Numbers, floats, per_row, pick
+from bestguess.numerics.arrays import Array, Batch, Indices, Numbers, floats, per_row, pick, stack
 from bestguess.numerics.caching import cached_property
+from bestguess.numerics.lookup import Lookup
 from bestguess.numerics.special import log_sum_exp
 
 
@@ -244,8 +245,32 @@ class Mixture(Distribution):
     @cached_property
     def tabulation(self) -> Tabulation:
         smooth, back = Mixture(self.smooth), self.coordinate.back
-        return Tabulation.of(
-            self.log_density, self.coordinate, self.edges(), lambda u: smooth.cdf(back(u))
+        integrand, edges = self.integrand(), self.edges()
+        quick = Tabulation.of(integrand, self.coordinate, edges)
+        # The distribution function is costly, and needed only if a spike fell between the nodes.
+        share = sum(part.weight.sum(axis=0) for part in self.smooth)
+        if not (np.abs(quick.log_total - np.log(share)) > 1e-8).any():
+            return quick
+        return Tabulation.of(integrand, self.coordinate, edges, lambda u: smooth.cdf(back(u)))
+
+    def integrand(self) -> Callable[[Array], Array]:
+        """`log_density`, or something as good that is quicker at many nodes."""
+        return self.log_density
+
+    @cached_property
+    def lookup(self) -> Lookup | None:
+        """`log_density` as a table, if it is smooth and the same for all rows."""
+        if self.size > 1 or not self._one_coordinate:
+            return None
+        if any(part.components.breaks().size for part in self.smooth):
+            return None
+        first, last = self.edges()[[0, -1], 0]
+        centres, widths, weights = np.hstack(
+            [stack(*part.components.rough(), part.weight)[..., 0] for part in self.smooth]
+        )
+        margin, sharpest = (last - first) / 4, centres[np.argmax(weights / widths)]
+        return Lookup.of(
+            self.log_density, (first - margin, last + margin), sharpest, 4 * widths.min()
         )
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:

@@ -1,5 +1,6 @@
 """One noisy measurement per row, of a member of a population."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self
 
@@ -47,6 +48,10 @@ class Likelihood(Batch):
     def log_likelihood(self, truth: Numbers) -> Array:
         """The log density of the data, with all constants."""
         raise NotImplementedError
+
+    def on_scale(self) -> Callable[[Array], Array] | None:
+        """`log_likelihood` of a point on the working scale; None if the rows' priors differ."""
+        return lambda u: self.log_likelihood(self.scale.back(u))
 
     def alone(self) -> Distribution:
         """The reference posterior: what each row says by itself."""

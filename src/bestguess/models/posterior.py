@@ -1,13 +1,14 @@
 """The posteriors of a whole table, computed only when and where they are asked for."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bestguess.distributions.base import Distribution, Question, Smooth
-from bestguess.distributions.composite import Composite, Repeated
+from bestguess.distributions.base import QUADRATURE, Distribution, Question, Smooth
+from bestguess.distributions.composite import Composite, Held, Repeated
 from bestguess.models.belief import Belief
+from bestguess.models.divergences import Divergence
 from bestguess.models.likelihood import Likelihood
 from bestguess.numerics import interpolation
 from bestguess.numerics.arrays import (
@@ -128,23 +129,57 @@ def posterior_of(data: Likelihood, updater: Updater) -> Distribution:
 
 
 @dataclass(frozen=True, eq=False)
+class _PerUnit(Belief):
+    """A belief whose discrepancy is that of one unit of information."""
+
+    divergence: Divergence | None
+
+    def expected_discrepancy(self, value: Numbers) -> Array:
+        if self.divergence is not None:
+            return self.divergence.expected(self.posterior, value)
+        mean, variance = self.posterior.moments()
+        return ((mean - value) ** 2 + variance) / 2
+
+    def intrinsic_estimate(self) -> Array:
+        if self.divergence is None:
+            return self.posterior.mean()
+        return self.divergence.least(self.posterior)
+
+    def by_blocks(self, find: Callable[[Belief], Array], smooth: Smooth) -> Array:
+        """As one question, a search tabulates each row once, and can be interpolated."""
+        return self.posterior.solve(
+            lambda block: find(replace(self, posterior=Held(block))),
+            cost=QUADRATURE // 4,
+            smooth=smooth,
+        )
+
+
+@dataclass(frozen=True, eq=False)
 class MeasuredBelief(Belief):
     """What `shrink` knows. The discrepancy is that of the rows' likelihood."""
 
     data: Likelihood
 
-    def expected_discrepancy(self, value: Numbers) -> Array:
-        if self.data.divergence is None:
-            mean, variance = self.posterior.moments()
-            per_unit = ((mean - value) ** 2 + variance) / 2
-        else:
-            per_unit = self.data.divergence.expected(self.posterior, value)
+    @property
+    def _per_unit(self) -> _PerUnit:
+        return _PerUnit(self.posterior, 1.0, self.data.divergence)
+
+    def _whole(self, per_unit: Array) -> Array:
         return np.where(per_unit == 0, 0.0, self.data.information() * per_unit)
 
+    def expected_discrepancy(self, value: Numbers) -> Array:
+        return self._whole(self._per_unit.expected_discrepancy(value))
+
     def intrinsic_estimate(self) -> Array:
+        return self._per_unit.intrinsic_estimate()
+
+    def least_discrepancy(self) -> Array:
         if self.data.divergence is None:
-            return self.posterior.mean()
-        return self.data.divergence.least(self.posterior)
+            return super().least_discrepancy()
+        return self._whole(self._per_unit.by_blocks(Belief.least_discrepancy, "log"))
+
+    def invariant(self, find: Callable[[Belief], Array]) -> Array:
+        return self._per_unit.by_blocks(find, "linear")
 
     def impossible(self, value: Numbers) -> Mask:
         return per_row(self.data.impossible(value), self.size) & self.data.usable()

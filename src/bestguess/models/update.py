@@ -1,6 +1,6 @@
 """Bayes' rule for any likelihood and any prior: by formula where there is one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,6 +14,8 @@ from bestguess.distributions.tabulated import Tabulated
 from bestguess.models.likelihood import Likelihood, Piece
 from bestguess.numerics.arrays import Array, Numbers, floats, per_row, quiet
 from bestguess.numerics.caching import cached_property
+
+_FEW_TERMS = 4
 
 
 class Update(NamedTuple):
@@ -46,10 +48,29 @@ class Product(Tabulated):
         return self.edges_from(self.prior, self.data.alone())
 
 
+@dataclass(frozen=True, eq=False)
+class Factored(Mixture):
+    """A posterior of many components that is also one prior, read from a table, times the data."""
+
+    data: Likelihood
+    prior: Mixture
+    log_marginal: Array
+
+    def integrand(self) -> Callable[[Array], Array]:
+        shared = self.coordinate is self.prior.coordinate is self.data.scale
+        likelihood = self.data.on_scale() if shared and self.size > 4 else None
+        if likelihood is None or (prior := self.prior.lookup) is None:
+            return self.log_density
+        return lambda u: prior(u) + (likelihood(u) - self.log_marginal)
+
+
 @quiet
 def update(data: Likelihood, prior: Mixture) -> Update:
     """Each row's log marginal density and posterior. Meant for one block of rows."""
-    return combine(list(_pieces(data, prior)), data.size)
+    log_marginal, posterior = combine(list(_pieces(data, prior)), data.size)
+    if isinstance(posterior, Mixture) and posterior.terms > _FEW_TERMS:
+        posterior = Factored(posterior.parts, data, prior, log_marginal)
+    return Update(log_marginal, posterior)
 
 
 def _pieces(data: Likelihood, prior: Mixture) -> Iterator[Piece]:

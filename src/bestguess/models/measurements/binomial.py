@@ -1,5 +1,6 @@
 """Successes out of trials: successes ~ Binomial(trials, truth)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -40,6 +41,13 @@ class BinomialMeasurement(Likelihood):
     def log_likelihood(self, truth: Numbers) -> Array:
         # As a function of p, a binomial probability is a beta density over n + 1.
         return Beta(self.successes + 1, self.failures + 1).logpdf(truth) - np.log1p(self.trials)
+
+    def on_scale(self) -> Callable[[Array], Array] | None:
+        if self.shift.any():
+            return None
+        # Not through the proportion itself, which near 1 has lost its digits.
+        shape, ways = Beta(self.successes + 1, self.failures + 1), np.log1p(self.trials)
+        return lambda u: shape.log_density(u) - LOGIT.log_slope(u) - ways
 
     def alone(self) -> Distribution:
         return Beta(self.successes + 0.5, self.failures + 0.5)

@@ -24,6 +24,9 @@ class Blurred(Likelihood):
         value, se = self.data.working()
         return value, np.hypot(se, self.blur)
 
+    def on_scale(self) -> None:
+        return None
+
     def weakened(self) -> Likelihood:
         """Plain rows that say about as much about the population."""
         return self.data.from_working(*self.working(), self.data.extra())

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from bestguess.distributions.base import QUADRATURE, Distribution, Question, Smooth
-from bestguess.distributions.composite import Composite
+from bestguess.distributions.composite import Composite, Held
 from bestguess.models.belief import Belief
 from bestguess.models.divergences import Divergence
 from bestguess.numerics.arrays import Array, Indices, Mask, Numbers, floats, row_count, stack, take
@@ -77,7 +77,7 @@ class Solved(Composite):
 class ReferenceBelief(Belief):
     """A model's answers, by quadrature."""
 
-    posterior: Solved
+    posterior: Solved | Held
     information: Numbers
     """What the model's divergence is multiplied by to give that of the whole sample."""
 
@@ -104,18 +104,10 @@ class ReferenceBelief(Belief):
         return self._estimate
 
     def impossible(self, value: Numbers) -> Mask:
+        assert isinstance(self.posterior, Solved)
         return self.posterior.model.impossible(np.atleast_1d(value)) & ~np.isnan(value)
 
     def invariant(self, find: Callable[[Belief], Array]) -> Array:
         if self.size == 1:
             return find(self)
-        return self._ask(lambda model: find(ReferenceBelief(_Block(model), 1.0, 1.0)))
-
-
-class _Block(Solved):
-    """Rows that are asked many questions in turn, and so keep one tabulation."""
-
-    def solve(
-        self, question: Question, *arguments: Numbers, cost: int = 1, smooth: Smooth = None
-    ) -> Array:
-        return floats(question(self.model, *arguments))
+        return self._ask(lambda model: find(ReferenceBelief(Held(model), 1.0, 1.0)))
