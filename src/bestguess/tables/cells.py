@@ -7,6 +7,7 @@ import polars as pl
 from bestguess.numerics.arrays import Array
 from bestguess.tables.column import Origin
 from bestguess.tables.notes import Notes
+from bestguess.tables.scanning import CELLS, for_each
 
 MISSING = (
     *("", "na", "n/a", "n.a.", "n.a", "nan", "null", "none", "nil", "missing", "<na>", "\\n"),
@@ -73,12 +74,11 @@ def parse_numbers(cells: pl.Series, title: str, origin: Origin, decimal: str = "
 
 def _bare_numbers(text: pl.Series, decimal: str) -> pl.Series:
     """The quick pass, which leaves null whatever needs a closer look."""
-    cells = pl.col("cells")
-    numbers = cells.cast(pl.Float64, strict=False)
+    numbers = CELLS.cast(pl.Float64, strict=False)
     if decimal == ",":
-        pointed = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-        numbers = pl.when(~cells.str.contains(".", literal=True)).then(pointed)
-    return text.to_frame("cells").lazy().select(numbers).collect(engine="streaming").to_series()
+        pointed = CELLS.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        numbers = pl.when(~CELLS.str.contains(".", literal=True)).then(pointed)
+    return for_each(text, numbers)
 
 
 def _parse_dressed(

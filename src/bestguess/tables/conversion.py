@@ -7,6 +7,7 @@ from typing import TypeAlias
 import polars as pl
 
 from bestguess.tables.cells import is_missing, number_pattern, parse_numbers, tidy, without_percent
+from bestguess.tables.scanning import CELLS, rows_where
 from bestguess.tables.table import Table
 
 Types: TypeAlias = Mapping[str, type[pl.DataType]]
@@ -79,9 +80,13 @@ def flattened(frame: pl.DataFrame) -> pl.DataFrame:
 
 def without_missing_moments(frame: pl.DataFrame) -> pl.DataFrame:
     """A moment that does not exist is infinite in Python, and an empty cell in a file."""
-    moments = pl.selectors.starts_with("posterior_sd") & pl.selectors.float()
-    infinite = (cells for cells in frame.select(moments) if cells.is_infinite().any())
-    return frame.with_columns(cells.replace(math.inf, None) for cells in infinite)
+    # Column by column, since `select` would first copy all the text into one chunk.
+    return pl.DataFrame([_without_infinity(cells) for cells in frame])
+
+
+def _without_infinity(cells: pl.Series) -> pl.Series:
+    is_moment = cells.name.startswith("posterior_sd") and cells.dtype.is_float()
+    return cells.replace(math.inf, None) if is_moment and cells.is_infinite().any() else cells
 
 
 def _is_input_text(cells: pl.Series, source: Table) -> bool:
@@ -124,7 +129,7 @@ def _numbers(cells: pl.Series, source: Table) -> pl.Series:
 
 
 def _guarded(cells: pl.Series) -> tuple[pl.Series, int]:
-    rows = cells.str.contains(_RUNS_AS_FORMULA).arg_true()
+    rows = rows_where(cells, CELLS.str.contains(_RUNS_AS_FORMULA))
     suspects = cells.gather(rows)
     harmless = rf"{number_pattern('.')}|{number_pattern(',')}|(?i)^(-+|[-+]inf(inity)?)$"
     risky = ~without_percent(suspects.str.strip_chars(" ")).str.contains(harmless)

@@ -23,9 +23,11 @@ def file_name(path: str | Path) -> str:
 
 def read_bytes(path: str | Path) -> bytes:
     with opened(path) as stream:
-        if not is_packed(stream):
-            return stream.read()
-        return b"".join(_unpacked(io.BytesIO(stream.read()), _STEP, file_name(path)))
+        # A peek before this would cost a second copy of the whole file.
+        raw = stream.read()
+        if not raw.startswith(_GZIP):
+            return raw
+        return b"".join(_unpacked(io.BytesIO(raw), _STEP, file_name(path)))
 
 
 def row_blocks(path: Path, size: int) -> Iterator[bytes]:

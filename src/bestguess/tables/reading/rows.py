@@ -9,6 +9,7 @@ from bestguess.tables import limits
 from bestguess.tables.cells import is_missing, tidy
 from bestguess.tables.column import column_title
 from bestguess.tables.reading.decimal_mark import assumed_mark, proven_mark
+from bestguess.tables.scanning import CELLS, rows_where
 from bestguess.tables.table import Table
 from bestguess.tables.wanted import Wanted
 
@@ -41,9 +42,10 @@ def without_blank_columns(table: Table) -> Table:
 
 
 def _check_cell_lengths(table: Table) -> None:
+    too_long = CELLS.str.len_bytes() > limits.CELL_LENGTH
     for cells in table.frame:
-        if cells.dtype == pl.String and (cells.str.len_bytes() > limits.CELL_LENGTH).any():
-            row = cells.str.len_bytes().arg_max() or 0
+        if cells.dtype == pl.String and len(rows := rows_where(cells, too_long)):
+            row = rows[0]
             advice = f"A cell can hold {limits.CELL_LENGTH:,} bytes. Look for an unclosed quote."
             raise table.origin.error(column_title(cells.name), row, cells[row][:100], advice)
 
@@ -77,7 +79,7 @@ def _total_rows(table: Table, wanted: Wanted) -> list[int]:
     found: list[int] = []
     for cells in texts if numbers else ():
         start = 0 if cells.name in labels else max(0, frame.height - _FOOT_ROWS)
-        rows = (cells[start:].str.contains(_TOTAL).arg_true() + start).to_list()
+        rows = (rows_where(cells[start:], CELLS.str.contains(_TOTAL)) + start).to_list()
         if cells.name in labels:
             foot = cells.tail(_FOOT_ROWS).str.contains(_SUMMARY).arg_true()
             foot += max(0, frame.height - _FOOT_ROWS)
