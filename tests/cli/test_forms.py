@@ -7,15 +7,20 @@ from pathlib import Path
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 import xlsxwriter
+
+from bestguess import estimate, shrink
 
 ROWS = [("007", 1234.5, 0.5), ("007", -25.077, 2.0), ("Müller", 0.125, 1.25), ("Müller", None, 3.0)]
 ROWS += [("1E5", 12.0, 1.0), ("1E5", 7.75, 0.25), ("Müller", 3.5, 1.0)]
 FRAME = pl.DataFrame(ROWS, ["lot", "x", "se"], orient="row")
 CLEAN = FRAME.write_csv()
 GERMAN = FRAME.write_csv(separator=";", decimal_comma=True)
+MISSING = ("NA", "n/a", "NaN", "null", "None", "missing", "-", ".", "?", "#N/A", "#DIV/0!")
 COMMANDS = [
     "estimate sd {} --value x --by lot",
     "shrink means {} --value x --se se --prior 'normal(0, 5)'",
@@ -50,9 +55,14 @@ FORMS = {
     "upper-case header": CLEAN.replace("lot,x,se", "lot,X,SE"),
     "title rows": 'Assays, by lot\n"Exported: today"\n\n' + CLEAN,
     "blank rows": CLEAN.replace("\n", "\n\n,,\n"),
+    "units row": CLEAN.replace("se\n", "se\n,mg/L,mg/L\n", 1),
+    "Markdown fence": f"```csv\n{CLEAN}```\n",
+    "full-width digits": CLEAN.replace("12.0", "１２．０").replace("7.75", "７.75"),
+    "DOS end of file": CLEAN + "\x1a",
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 3),
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
-    **{f"missing as {x}": FRAME.write_csv(null_value=x) for x in ("NA", "n/a", "-", "#DIV/0!")},
+    **{f"missing as {x}": FRAME.write_csv(null_value=x) for x in MISSING},
     **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "cp1252")},
     "gzip": gzip.compress(GERMAN.encode("cp1252")),
     "JSON Lines": FRAME.write_ndjson(),
@@ -71,14 +81,91 @@ def assert_same_answers(bestguess, path):
             np.testing.assert_array_equal(ours[name], clean[name])
 
 
+@pytest.mark.parametrize("source", ["in", "'i[n]'"], ids=["in memory", "streamed"])
 @pytest.mark.parametrize("name", FORMS)
-def test_each_form_gives_the_same_answers(bestguess, name):
+def test_each_form_gives_the_same_answers(bestguess, name, source):
     form = FORMS[name]
     if callable(form):
         form("in")
     else:
         Path("in").write_bytes(form.encode() if isinstance(form, str) else form)
-    assert_same_answers(bestguess, "in")
+    assert_same_answers(bestguess, source)
+
+
+@pytest.mark.parametrize("sheet", ["data", "2"])
+def test_a_sheet_is_chosen_by_name_or_number(bestguess, sheet):
+    write_workbook("in.xlsx")
+    assert_same_answers(bestguess, f"in.xlsx --sheet {sheet}")
+
+
+@pytest.mark.parametrize(
+    "kind", [pd.DataFrame, pl.DataFrame, pa.table, dict], ids=["pandas", "Polars", "Arrow", "lists"]
+)
+def test_each_kind_of_frame_gives_the_same_answers(bestguess, kind):
+    Path("clean.csv").write_text(CLEAN, "utf-8")
+    data = kind(FRAME.to_dict(as_series=False))
+    results = [
+        estimate.sd("x", by="lot", data=data),
+        shrink.means("x", se="se", prior="normal(0, 5)", data=data),
+    ]
+    for command, result in zip(COMMANDS, results, strict=True):
+        clean = bestguess(command.format("clean.csv")).table
+        np.testing.assert_array_equal(np.asarray(result.table()["upper"]), clean["upper"])
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize(
+    ("text", "place", "way_out"),
+    [
+        ("lot;x;se\na;25.077;1\n", "'x', row 2", "--decimal"),
+        ("lot,x,se\na,5,1\na,12%,1\n", "'x', row 3", "Write % in all"),
+        ("lot,x,se\na,5,1\na,<0.5,1\n", "'x', row 3", "empty the cell"),
+        ("lot,x,se\na,5,1\nTotal,5,1\n", "'lot', row 3", "--totals drop"),
+        ("lot,x,se,x\na,5,1,6\n", "Columns 2 and 4", "Rename"),
+    ],
+)
+def test_what_is_never_guessed_writes_nothing(bestguess, command, text, place, way_out):
+    Path("in.csv").write_text(text)
+    run = bestguess(f"{command.format('in.csv')} -o out.csv")
+    assert (run.code, Path("out.csv").exists()) == (2, False)
+    assert place in run.messages
+    assert way_out in run.messages
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("--decimal point --totals keep", [25.077, 3]),
+        ("--decimal comma --totals drop", [25077]),
+    ],
+)
+def test_the_ways_out_work(bestguess, options, expected):
+    Path("in.csv").write_text("lot;x\na;25.077\nTotal;3\n")
+    run = bestguess(f"shrink means in.csv --value x --se 1 --prior flat {options}")
+    assert run.table["best_guess"].to_list() == expected
+
+
+def test_several_keys_give_one_row_for_each_pair(bestguess):
+    Path("in.csv").write_text("site,lot,x\nN,a,1\nS,a,10\nN,b,5\nN,a,3\nS,a,14\nN,b,9\n")
+    for command in ("estimate mean", "shrink means --prior flat"):
+        table = bestguess(f"{command} in.csv --value x --by site lot").table
+        assert table.select("site", "lot").rows() == [("N", "a"), ("S", "a"), ("N", "b")]
+        np.testing.assert_allclose(table["best_guess"], [2, 12, 7])
+
+
+def test_a_workbook_says_how_it_was_made(bestguess):
+    Path("in.csv").write_text(CLEAN, "utf-8")
+    command = f"{COMMANDS[0].format('in.csv')} -o out.xlsx"
+    bestguess(command)
+    assert (f"bestguess {command}",) in openpyxl.load_workbook("out.xlsx")["About"].values
+
+
+@pytest.mark.parametrize("output", ["in.csv", "./in.csv", "link.csv"])
+def test_the_output_never_replaces_the_input(bestguess, output):
+    Path("in.csv").write_text(CLEAN, "utf-8")
+    Path("link.csv").hardlink_to("in.csv")
+    assert "never replaced" in bestguess(f"{COMMANDS[1].format('in.csv')} -o {output}").messages
+    assert Path("in.csv").read_text("utf-8") == CLEAN
 
 
 def test_each_layout_gives_the_same_answers(bestguess):

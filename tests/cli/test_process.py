@@ -52,3 +52,25 @@ def test_ctrl_c_ends_quietly():
         process.stdin.flush()
         process.send_signal(signal.SIGINT)
         assert (process.communicate(timeout=60), process.returncode) == ((b"", b""), 130)
+
+
+# The system kills the command in the middle of a write, as its output passes the limit.
+KILLED_WHILE_WRITING = """
+import resource, signal, sys
+from bestguess.cli import main
+sys.dont_write_bytecode = True
+signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
+main(sys.argv[1:])
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs resource limits and signals")
+def test_a_command_killed_while_writing_leaves_the_earlier_output(tmp_path):
+    output = tmp_path / "out.csv"
+    output.write_text("earlier")
+    command = [sys.executable, "-c", KILLED_WHILE_WRITING, *SHRINK[3:], "-o", output]
+    killed = subprocess.run(command, input=b"x\n" + b"1\n" * 5_000)
+    assert (killed.returncode, output.read_text()) == (-signal.SIGXFSZ, "earlier")
+    assert max(path.stat().st_size for path in tmp_path.iterdir()) == 10_000

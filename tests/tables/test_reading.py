@@ -70,6 +70,17 @@ def write_workbook(path, sheets):
         ("id,x\nBP,1\nTotal,2\n", {"totals": "keep"}, [1, 2]),
         ("id,x\na,1\nTotal,\n", {}, [1, np.nan]),
         ("id,x\ntotal,1\ntotal,2\ndissolved,3\n", {}, [1, 2, 3]),
+        ("id,x\na,１００\nb,－１．５\n", {}, [100, -1.5]),
+        ("id,x,y\nUnit,(mg/L),[a.u.]\na,1,2\n", {}, [1]),
+        ("x,y\nµm,°C\n1,2\n", {}, [1]),
+        ("id,x,y\n,%\na,1,2\n", {}, [1]),
+        ("Title\nid,x\n,-\na,1\n", {}, [1]),
+        ([["id", "x"], ["", "kg/m³"], ["a", 1]], {}, [1]),
+        ("x,y\n-,-\n1,2\n", {}, [np.nan, 1]),
+        ("id,x\nA,-\nB,1\n", {}, [np.nan, 1]),
+        (",id,x\n,A,-\n,B,1\n", {}, [np.nan, 1]),
+        ("id,x\n,N/A\nB,1\n", {}, [np.nan, 1]),
+        ("id,lot,x\n,A,-\n,B,1\n", {"keys": ("lot",)}, [np.nan, 1]),
         ('{"x": NaN}\n\n{"x": "1,5"}\n{"x": 1.234}\n', {}, [np.nan, 1.5, 1.234]),
         ([["x"], [1.23e-12], ["1,5"], [1.234], ["1.234"]], {}, [1.23e-12, 1.5, 1.234, 1234]),
     ],
@@ -88,6 +99,15 @@ def test_numbers_are_read_as_meant(read, content, options, expected):
         ("id,x\na,5\nb,12%\n", "row 3 of .*mixes percentages"),
         ("Title\n\nid,x\na,1\n\nb,<0.5\n", "row 6 of .*'<0.5'.*censored"),
         ("id,x\na,n.d.\n", "censored"),
+        ("id,x\n,n.d.\nb,1\n", "row 2 of .*censored"),
+        ("id,x\n,failed\nb,1\n", "row 2 of .*not a number"),
+        ("id,x\n,mg\nb,oops\n", "row 3 of .*not a number"),
+        ([["id", "x"], ["", "mg"], ["b", "oops"]], "row 3 of .*not a number"),
+        ("id,x\na,1\nb,١٢\n", "row 3 of .*not a number"),
+        ("id,x\na,10²\n", "row 2 of .*not a number"),
+        ("id,x\na,(0.5)\n", "row 2 of .*minus sign in front"),
+        ("id,x\na,0.5-\n", "row 2 of .*minus sign in front"),
+        ("id,x\nlot 7\0,1\n", "NUL character after 'lot 7'"),
         ("id,x\na,12 mg\n", "row 2 of .*'12 mg'.*not a number"),
         ("id,x\na,1\nb,2\nTOTAL:,3\n", "row 4 of .*--totals drop"),
         ("id,x\na,1\nb,2\nAverage,1.5\n", "row 4 of .*--totals drop"),
@@ -121,6 +141,22 @@ def test_a_bare_list_of_numbers_needs_no_header(read):
     assert read("10,1\n10,3\n", numbers=()).frame.to_dict(as_series=False) == {
         "value": ["10,1", "10,3"]
     }
+
+
+def test_keys_and_names_that_look_alike_are_alike(read):
+    table = read("Gro\u0308ße,x\nMüller 2,1\nMu\u0308ller 2,2\nMüller\u00a02 ,3\nMuller 2,4\n")
+    assert table.keys(table.find("größe")).to_list() == ["Müller 2"] * 3 + ["Muller 2"]
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [("Total,1", "--totals drop"), ("a" * 100_001 + ",1", "100,000 bytes"), ("a,<1", "censored")],
+    ids=["total", "long", "censored"],
+)
+def test_a_long_file_gets_the_same_checks(read, row, message):
+    half = "a,1\n" * 100_000
+    with pytest.raises(InputError, match=f"row 100002 of .*{message}"):
+        read(f"id,x\n{half}{row}\n{half}")
 
 
 def test_spreadsheet_errors_are_missing_with_a_note(tmp_path):

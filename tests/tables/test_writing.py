@@ -44,6 +44,21 @@ def test_a_csv_file_opens_where_it_came_from_and_runs_nothing(german, tmp_path):
     ]
 
 
+@pytest.mark.parametrize("filler", [0, 100_000])
+def test_every_start_of_a_formula_is_guarded(tmp_path, filler):
+    risky, harmless = ["=1", "+a", "-a", "@a", "\ta", "\ra", " =1"], ["-2", "-1e-3", "-", "a=1"]
+    frame = pl.DataFrame({"name": ["a"] * filler + risky + harmless})
+    assert write_table(frame, tmp_path / "out.csv") == len(risky)
+    written = pl.read_csv(tmp_path / "out.csv")["name"][filler:]
+    assert written.to_list() == [f"'{text}" for text in risky] + harmless
+
+
+def test_digits_of_another_script_in_an_unused_column_stay_text(tmp_path):
+    source = source_of(tmp_path / "in.csv", "id,mass,x\n1٢,1.５,1\n3,2.5,2\n")
+    write_table(source.frame, tmp_path / "out.parquet", source=source)
+    assert pl.read_parquet(tmp_path / "out.parquet").row(0) == ("1٢", "1.５", 1)
+
+
 def test_a_pipe_gets_commas_points_and_exact_text(german):
     frame, source = german
     write_csv_pipe(frame, pipe := io.BytesIO(), source)

@@ -18,6 +18,9 @@ _SPREADSHEET_ERROR = r"^(#[\p{L}/0_ ¡¿]{2,16}[!?]|#{3,}|(Err|Fehler):\d{3})$"
 _CENSORED = r"(?i)^([<>≤≥]|(n\.?d\.?|bdl|bql|blq|l?lo[dq]|not detected)$)"
 _TRUE_OR_FALSE = {"true": 1, "yes": 1, "wahr": 1, "false": 0, "no": 0, "falsch": 0}
 _SPACES = "[ \u00a0\u202f\u2009'’]"
+# Minus signs, and the full-width forms of East Asian keyboards. Unicode's own table of
+# equivalents would also make 102 of 10².
+KEYBOARD = {"−": "-", "–": "-"} | {chr(ord(key) + 0xFEE0): key for key in "0123456789.,+-%"}
 
 
 def number_pattern(decimal: str) -> str:
@@ -25,12 +28,14 @@ def number_pattern(decimal: str) -> str:
     mark, thousands = (r"\.", ",") if decimal == "." else (",", r"\.")
     grouped = rf"[1-9]\d{{0,2}}(({thousands}|{_SPACES})\d{{3}})+"
     indian = r"|[1-9]\d?(,\d\d)+,\d{3}" if decimal == "." else ""
-    return rf"^[-+]?((\d+|{grouped}{indian})({mark}\d*)?|{mark}\d+)([eE][-+]?\d+)?$"
+    pattern = rf"^[-+]?((\d+|{grouped}{indian})({mark}\d*)?|{mark}\d+)([eE][-+]?\d+)?$"
+    # \d matches the digits of every script, and those would be converted to nothing.
+    return pattern.replace(r"\d", "[0-9]")
 
 
 def tidy(cells: pl.Series) -> pl.Series:
-    """Cells without the spaces around them, and with the minus sign of the keyboard."""
-    return cells.str.strip_chars().str.replace_many(["−", "–"], ["-", "-"])
+    """Cells without the spaces around them, and with the digits and signs of the keyboard."""
+    return cells.str.strip_chars().str.replace_many(list(KEYBOARD), list(KEYBOARD.values()))
 
 
 def without_percent(cells: pl.Series) -> pl.Series:
@@ -105,6 +110,11 @@ def _parse_dressed(
     refuse(
         unread & digits.str.contains(number_pattern(other_mark)),
         f"The decimal mark here is {decimal!r}. Write every number with the same mark.",
+    )
+    refuse(
+        unread & cells.str.contains(r"^(\([\d.,]+%?\)|[\d.,]+-)$"),
+        "If that is a negative number, write it with a minus sign in front. If not, write the "
+        "number alone.",
     )
     refuse(unread, "That is not a number. Correct it, or empty the cell to leave it out.")
 

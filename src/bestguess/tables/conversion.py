@@ -14,7 +14,7 @@ Types: TypeAlias = Mapping[str, type[pl.DataType]]
 
 # From narrowest to widest. An empty column takes the type of the same column in other parts.
 _WIDENING = (pl.Null, pl.Int64, pl.Float64, pl.String)
-_PLAIN_INTEGER = r"^\s*(0|[-−]?[1-9]\d{0,14})\s*$"
+_PLAIN_INTEGER = r"^\s*(0|[-−]?[1-9][0-9]{0,14})\s*$"
 _RUNS_AS_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _QUICK_LOOK = 100
 
@@ -108,8 +108,8 @@ def _type_of(cells: pl.Series, source: Table) -> type[pl.DataType]:
     if cells.name in source.key_names:
         return pl.String
     # Codes are left out: 007, 1E5, +4930123 and a number too long for a double.
-    whole, fraction = r"[-−]?(0|[1-9]\d{0,14})", rf"[{source.dialect.decimal}]\d+"
-    plain = rf"^\s*{whole}({fraction}([eE][-+]?\d{{1,3}})?|[eE][-+]\d{{1,3}})?\s*$"
+    whole, fraction = r"[-−]?(0|[1-9][0-9]{0,14})", rf"[{source.dialect.decimal}][0-9]+"
+    plain = rf"^\s*{whole}({fraction}([eE][-+]?[0-9]{{1,3}})?|[eE][-+][0-9]{{1,3}})?\s*$"
     return pl.Float64 if _all_match(cells, plain) else pl.String
 
 

@@ -1,5 +1,6 @@
 """A file that has been read: its cells as typed, and how to find numbers in them."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -8,6 +9,7 @@ import polars as pl
 from bestguess.errors import unknown_name
 from bestguess.tables.cells import Parsed, holds_numbers, parse_numbers
 from bestguess.tables.column import Origin, column_title
+from bestguess.tables.scanning import CELLS, for_each, rows_where
 
 
 @dataclass(frozen=True)
@@ -45,9 +47,17 @@ class Table:
         return holds_numbers(self.frame[name], self.dialect.decimal)
 
     def keys(self, name: str) -> pl.Series:
-        """A column as keys: a space typed after `A` does not make another group."""
+        """A column as keys. What no reader can see does not make another group.
+
+        That is a space after `A`, a no-break space, or an accent stored apart from its letter.
+        """
         cells = self.frame[name]
-        return cells.str.strip_chars().replace("", None) if cells.dtype == pl.String else cells
+        if cells.dtype != pl.String:
+            return cells
+        if len(rows_where(cells, CELLS.str.len_bytes() != CELLS.str.len_chars())):
+            alike = CELLS.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
+            cells = for_each(cells, alike).alias(name)
+        return cells.str.strip_chars().replace("", None)
 
 
 def find_column(name: str, columns: Sequence[str]) -> str:
@@ -61,5 +71,5 @@ def find_column(name: str, columns: Sequence[str]) -> str:
 
 
 def folded(name: str) -> str:
-    """A name without what does not tell names apart: letter case and spacing."""
-    return " ".join(name.split()).casefold()
+    """A name without what does not tell names apart: letter case, spacing, stored accents."""
+    return unicodedata.normalize("NFC", " ".join(name.split()).casefold())

@@ -14,6 +14,7 @@ from bestguess.tables import limits
 from bestguess.tables.column import Origin
 from bestguess.tables.reading.header import column_names, likely_header, matching_header
 from bestguess.tables.table import Dialect, Table
+from bestguess.tables.text import quoted
 from bestguess.tables.wanted import Wanted
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
@@ -22,6 +23,8 @@ _NO_SEPARATOR = "\x1f"
 _SEPARATORS = (_NO_SEPARATOR, "\t", ";", ",", "|")
 _HEAD_BYTES = 1 << 21
 _END = "\0"
+# The end-of-file character of DOS, or the fence of a table that was copied from Markdown.
+_CLOSING = re.compile(rb"\x1a\Z|(?<=\n)```\s*\Z")
 
 
 @dataclass(frozen=True)
@@ -99,14 +102,12 @@ def as_utf8(raw: bytes, file: str) -> tuple[bytes, bool]:
         except UnicodeError:
             text = b"\0"
     if b"\0" in text:
-        raise InputError(
-            f"{file} is not text in UTF-8, UTF-16 or Windows-1252, nor a workbook or a Parquet "
-            "file. Save it as CSV in UTF-8."
-        )
+        raise _not_text(raw, file)
     if b"\r" in text[:_HEAD_BYTES] and _lacks_line_feeds(text):
         text = re.sub(rb"\r+\n|\r", b"\n", text)
-    # Old exports end with the end-of-file character of DOS.
-    return text.removesuffix(b"\x1a"), encoding != "utf-8"
+    if closing := _CLOSING.search(text, max(0, len(text) - 20)):
+        text = text[: closing.start()]
+    return text, encoding != "utf-8"
 
 
 def find_shape(text: bytes, wanted: Wanted, file: str, byte_order_mark: bool) -> Shape:
@@ -126,10 +127,11 @@ def find_shape(text: bytes, wanted: Wanted, file: str, byte_order_mark: bool) ->
             if not any(readings.values()) and len(head) > limits.CELL_LENGTH:
                 raise _long_cell(file, 1)
             header = likely_header(readings, file)
+    skipped = header.end(_first_rows(head, header.reading, header.row + 2), wanted)
     if len(header.cells) == 1:
         header = replace(header, reading=_NO_SEPARATOR)
     names = column_names(header.cells, wanted, file)
-    return Shape(file, header.reading, names, header.row + 1, byte_order_mark)
+    return Shape(file, header.reading, names, skipped, byte_order_mark)
 
 
 def _split(text: bytes, separator: str, last_line: str | None = None) -> Iterator[list[str]]:
@@ -157,6 +159,20 @@ def _lacks_line_feeds(text: bytes) -> bool:
     """Whether carriage returns end lines by themselves, and are not just inside quoted cells."""
     unquoted = b"".join(text[:_HEAD_BYTES].split(b'"')[::2])
     return re.search(rb"\r(?!\n)", unquoted) is not None
+
+
+def _not_text(raw: bytes, file: str) -> InputError:
+    # UTF-16 and the binary formats have one within their first bytes.
+    if (place := raw.find(b"\0")) > 0 and raw[:place].isascii() and b"\n" in raw[:place]:
+        before = raw[raw.rfind(b"\n", 0, place) + 1 : place].decode()
+        return InputError(
+            f"{file} is not text: it has a NUL character after {quoted(before)}. "
+            "Remove such characters, or save it again as CSV in UTF-8."
+        )
+    return InputError(
+        f"{file} is not text in UTF-8, UTF-16 or Windows-1252, nor a workbook or a Parquet "
+        "file. Save it as CSV in UTF-8."
+    )
 
 
 def _long_cell(file: str, row: int) -> InputError:

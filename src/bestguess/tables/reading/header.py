@@ -7,7 +7,8 @@ from typing import TypeAlias
 
 from bestguess.errors import InputError
 from bestguess.tables import limits
-from bestguess.tables.cells import number_pattern
+from bestguess.tables.cells import KEYBOARD, number_pattern
+from bestguess.tables.reading.units_row import is_units_row
 from bestguess.tables.table import find_column, folded
 from bestguess.tables.text import quoted
 from bestguess.tables.wanted import Wanted
@@ -15,6 +16,7 @@ from bestguess.tables.wanted import Wanted
 Rows: TypeAlias = Sequence[Sequence[str]]
 
 _NUMBER = re.compile(f"{number_pattern('.')}|{number_pattern(',')}")
+_KEYBOARD = str.maketrans(KEYBOARD)
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,11 @@ class Header:
     row: int
     """Counted from 0; −1 for a bare list of numbers."""
     cells: Sequence[str]
+
+    def end(self, rows: Rows, wanted: Wanted) -> int:
+        """How many of its reading's `rows` come before the data. A row of units does."""
+        below = rows[self.row + 1 : self.row + 2]
+        return self.row + 1 + any(is_units_row(self.cells, cells, wanted) for cells in below)
 
 
 def matching_header(readings: Mapping[str, Rows], wanted: Wanted) -> Header | None:
@@ -85,14 +92,16 @@ def column_names(cells: Sequence[str], wanted: Wanted, file: str) -> list[str]:
 
 
 def _heads_numbers(header: Header, rows: Rows, wanted: Wanted) -> bool:
-    below = next((cells for cells in rows[header.row + 1 :] if "".join(cells).strip()), ())
+    below = next(
+        (cells for cells in rows[header.end(rows, wanted) :] if "".join(cells).strip()), ()
+    )
     names = {folded(name) for name in wanted.numbers}
     pairs = zip(header.cells, below, strict=False)
     return any(_is_number(cell) for name, cell in pairs if folded(name) in names)
 
 
 def _is_number(cell: str) -> bool:
-    return bool(_NUMBER.match(cell.strip().replace("−", "-").rstrip("% ")))
+    return bool(_NUMBER.match(cell.strip().translate(_KEYBOARD).rstrip("% ")))
 
 
 def _is_word(cell: str) -> bool:

@@ -50,10 +50,11 @@ def read_workbook(raw: bytes, wanted: Wanted, file: str) -> Table:
     sheet = sheets[header.reading]
     rows = _cells(sheet)
     _fill_merged_keys(rows, sheet, [names.index(find_column(key, names)) for key in wanted.keys])
-    body = rows[header.row + 1 :]
+    skipped = header.end(heads[header.reading], wanted)
+    body = rows[skipped:]
     columns = {name: [cells[place] for cells in body] for place, name in enumerate(names)}
     where = file if len(book.sheet_names) == 1 else f"{file}, sheet {quoted(header.reading)}"
-    return typed_table(columns, Origin(where, header.row + 2), wanted)
+    return typed_table(columns, Origin(where, skipped + 1), wanted)
 
 
 def _sheet_names(book: CalamineWorkbook, asked: str | None) -> list[str]:
