@@ -136,3 +136,20 @@ def test_the_unit_of_exposure_changes_nothing_under_any_family(family):
 def test_the_method_names_the_covariates():
     result = shrink.means([1, 2, 4, 3, 6, 7], se=1, covariates={"dose": range(6)})
     assert "That prior is relative to a trend in dose." in result.sentences()
+
+
+@pytest.mark.parametrize(("groups", "tables"), [(5, 150), (1000, 2)])
+def test_duplicates_are_neither_pooled_completely_nor_trusted_too_far(groups, tables):
+    covered, error_over_ideal = replicate_study(groups, 2, tables=tables)
+    assert 0.92 <= covered <= 0.98
+    assert groups < 1000 or error_over_ideal <= 1.1
+
+
+@pytest.mark.parametrize("variance", [1e-8, 1e8])
+def test_a_learned_prior_lets_a_remote_new_variance_keep_its_size(variance):
+    prior = shrink.variances(np.linspace(0.6, 1.4, 20), df=6).prior
+    assert 0.5 < shrink.variances(variance, df=6, prior=prior).point() / variance < 2
+
+
+def test_a_summary_counts_the_units_that_the_weights_stand_for():
+    assert shrink.rates([0, 1, 2, 3], weights=[8300, 1400, 250, 40]).summary().count == 9990

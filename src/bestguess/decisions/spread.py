@@ -14,7 +14,7 @@ class Spread:
     """A figure that does not exist, as where a posterior has no variance, is NaN."""
 
     count: int
-    """The rows that have both a raw value and an answer."""
+    """The units that have both a raw value and an answer."""
     observed_sd: float
     true_sd: float
     noise_share: float
@@ -36,17 +36,17 @@ def spread(
         x[used] for x in (mean, variance, raw, per_row(weights, raw.size))
     )
     if (count := units.sum()) <= 1:
-        return Spread(raw.size, math.nan, math.nan, math.nan)
+        return Spread(round(count), math.nan, math.nan, math.nan)
 
     def between(values: Array) -> float:
         return units @ (values - units @ values / count) ** 2 / (count - 1)
 
     observed, unknown = between(raw), units @ variance / count
     if not np.isfinite(unknown):
-        return Spread(raw.size, math.sqrt(observed), math.nan, math.nan)
+        return Spread(round(count), math.sqrt(observed), math.nan, math.nan)
     noise = unknown + units @ (raw - mean) ** 2 / count if shrunk else unknown
     true = (
         between(mean) + unknown - covariance / count / (count - 1) if shrunk else observed - noise
     )
     share = float(np.minimum(noise / observed, 1.0))
-    return Spread(raw.size, math.sqrt(observed), math.sqrt(max(true, 0.0)), share)
+    return Spread(round(count), math.sqrt(observed), math.sqrt(max(true, 0.0)), share)

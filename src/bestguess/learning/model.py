@@ -145,10 +145,10 @@ def given_model(prior: Plain | Trending, quantity: Quantity) -> Model:
             f"A {quantity.name} lies {span}, but {1 - kept:.2%} of the prior does not. "
             "Give a prior on that range."
         )
-    name = str(prior) if len(str(prior)) < 120 else f"a {prior.family} prior"
+    name = f"{prior}, as given" if len(str(prior)) < 120 else f"the given one ({prior.family})"
     fit = Fit(
         predictive=distribution,
-        description=f"{name}, as given" + (f", cut to the values {span}" if kept < 0.9999 else ""),
+        description=name + (f", cut to the values {span}" if kept < 0.9999 else ""),
         null=0.0 if 0 in atoms else float(atoms[0]) if atoms.size == 1 else None,
     )
     return Model(fit, Trend(prior) if isinstance(prior, Trending) else None)

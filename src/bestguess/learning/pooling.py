@@ -3,16 +3,22 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import special
 
 from bestguess.distributions.gamma import Gamma
-from bestguess.learning.families import family_named
+from bestguess.distributions.mixture import Mixture
+from bestguess.learning.auto.hierarchical import learn_hierarchical
 from bestguess.learning.fit import Options
 from bestguess.learning.model import FEWEST_ROWS
 from bestguess.learning.observed import Observed
 from bestguess.learning.passes import Passes
 from bestguess.models.measurements.student import MOST_DF, StudentMeasurement
 from bestguess.models.measurements.variance import VarianceMeasurement
-from bestguess.numerics.arrays import Mask, quiet, shared
+from bestguess.numerics.arrays import Array, Mask, floats, quiet, shared
+from bestguess.numerics.roots import find_root
+
+# How far variances are taken to agree, within a factor of e or so, before the rows are seen.
+_USUAL_DF = 6.0
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,7 @@ def borrows(data: StudentMeasurement) -> Mask:
 
 
 def learn_noise(passes: Passes, *, for_all: bool) -> Noise | None:
-    """limma's inverse-gamma fit to the rows' variances, if any row has one."""
+    """An inverse-gamma prior for the rows' variances, if any row has one."""
 
     def variances(part: Observed) -> Observed | None:
         data = part.data
@@ -64,11 +70,25 @@ def learn_noise(passes: Passes, *, for_all: bool) -> Noise | None:
     count, df, squares = sums
     if count < FEWEST_ROWS:
         return Noise(squares / df, min(df, MOST_DF), for_all=False)
-    fit = family_named("inverse-gamma", VarianceMeasurement.quantity).learn(measured, Options())
-    prior = fit.predictive.parts[0].components
-    # The others cannot teach a row more than they know themselves.
-    others = min(df * (1 - 1 / count), MOST_DF)
-    if not isinstance(prior, Gamma):
-        return Noise(squares / df, others, for_all)
-    shape, scale = float(np.ravel(prior.shape)[0]), float(np.ravel(prior.scale)[0])
-    return Noise(scale / shape, min(2 * shape, others), for_all)
+    variance, worth = _one_inverse_gamma(learn_hierarchical(measured, Options()).predictive)
+    # An error in this variance is common to all rows, and no row's Student tail allows for that.
+    return Noise(variance * (1 + 4 / df), min(worth, MOST_DF), for_all)
+
+
+def _one_inverse_gamma(plausible: Mixture) -> tuple[float, float]:
+    """The variance and degrees of freedom that match the mean precision and its mean log.
+
+    limma's moments will not do: from duplicates they often pool completely, even in large tables.
+    """
+    (part,) = plausible.parts
+    assert isinstance(part.components, Gamma)
+    shapes, scales = floats(part.components.shape), part.components.scale
+    # Few readings say little of the shape. The root undoes the fit's flat prior on the width.
+    weights = part.weight * np.sqrt(shapes) * np.exp(-(np.log(2 * shapes / _USUAL_DF) ** 2) / 2)
+    precision = np.average(shapes / scales, weights=weights)
+    gap = np.log(precision) - np.average(special.digamma(shapes) - np.log(scales), weights=weights)
+
+    def excess(log_shape: Array) -> Array:
+        return gap - log_shape + special.digamma(np.exp(log_shape))
+
+    return float(1 / precision), float(2 * np.exp(find_root(excess, -np.log(2 * gap), 0.5)))

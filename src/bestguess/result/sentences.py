@@ -114,8 +114,8 @@ def _real_spread(answers: Answers) -> Iterator[str]:
     # In a short table each figure is too unsure for the three to add up.
     if not steps and abs(1 - (found.true_sd / found.observed_sd) ** 2 - found.noise_share) < 0.03:
         yield (
-            f"Their SD is {found.observed_sd:.3g}, and that of the true values about "
-            f"{found.true_sd:.3g}."
+            f"Their SD is {number(found.observed_sd)}, and that of the true values about "
+            f"{number(found.true_sd)}."
         )
 
 

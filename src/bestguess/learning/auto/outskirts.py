@@ -9,10 +9,13 @@ from bestguess.distributions.coordinates import IDENTITY
 from bestguess.learning.auto.cells import OVERLAP, Cells
 from bestguess.learning.auto.events import kinds_of_events
 from bestguess.learning.auto.standardised import Standardised
+from bestguess.models.measurements.variance import VarianceMeasurement
 from bestguess.numerics.arrays import Array
 
 # How far beyond the cells, in logs, lie the rates that are as good as none.
 DEPTHS = np.array([2.0, 6.0, 14.0])
+# And how far beyond all fitted rows lie the last few components for new ones.
+REMOTE = np.array([6.5, 9.0, 12.0, 16.0, 21.0])
 
 
 def far_tails(rows: Standardised, cells: Cells, widest: float) -> tuple[Array, Array]:
@@ -22,13 +25,18 @@ def far_tails(rows: Standardised, cells: Cells, widest: float) -> tuple[Array, A
     first, last = fitted.edges[0], fitted.edges[-1]
     far = min(1000 * (last - first), 4 * widest)
     every = fitted.extended(first - far, last + far, widest)
-    centres = every.middles
+    centres, sizes = every.middles, every.sizes
+    if in_logs := rows.data.scale is not IDENTITY:
+        remote = np.concatenate([first - REMOTE / rows.unit, last + REMOTE / rows.unit])
+        centres, sizes = np.append(centres, remote), np.append(sizes, 0 * remote + widest)
     # Steep enough to add little to the variance, yet heavier than a Student likelihood's tail.
-    weights = 0.003 / rows.count * every.sizes * np.hypot(centres, 1) ** -2.7
+    weights = 0.003 / rows.count * sizes * np.hypot(centres, 1) ** -2.7
     beyond = np.maximum(np.maximum(first - centres, centres - last), 0)
-    if rows.data.scale is not IDENTITY:
-        weights *= np.exp(-2 * rows.unit * beyond)
-    table = np.stack([weights, centres, every.widths])
+    if in_logs:
+        # The evidence for a tiny variance grows slowly, and must not be outrun by the prior.
+        gentle = isinstance(rows.data, VarianceMeasurement) & (centres < 0)
+        weights *= np.exp(-np.where(gentle, 0.5, 2) * rows.unit * beyond)
+    table = np.stack([weights, centres, OVERLAP * sizes])
     outside = (centres < cells.edges[0]) | (centres > cells.edges[-1])
     return table[:, outside & (beyond == 0)], table[:, beyond > 0]
 
