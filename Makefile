@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint reference benchmark
 
 demo: .venv/installed
 	$(BIN)/bestguess estimate sd 10.1 10.3
@@ -15,6 +15,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: .venv/installed
+	$(BIN)/python -m tools.reference
 
 benchmark: .venv/installed-dev
 	sh benchmarks/install-peers.sh

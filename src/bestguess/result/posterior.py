@@ -45,7 +45,7 @@ def answer(layout: Layout, compute: Callable[..., Any], *arguments: ArrayLike) -
 
 @dataclass(frozen=True, repr=False)
 class Posterior:
-    """One distribution for each row. A moment that does not exist is infinite."""
+    """One distribution for each row, with SciPy's methods. A moment that does not exist is inf."""
 
     _distribution: Distribution
     _layout: Layout
