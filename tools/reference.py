@@ -23,7 +23,7 @@ RESULTS += [MeanAndSd, Region, compare.Comparison, partitioned.Outcome]
 INTERNAL = {"asked", "of", "read_all", "should_stream"}
 OPENING = """# Reference
 
-Built from the docstrings by `make reference`. In the examples, a module's own names are in scope."""
+Built from the docstrings by `make reference`. The examples use a module's own names."""
 
 
 def prose(thing: object) -> str:
