@@ -37,11 +37,12 @@ def selection_warnings(passes: Passes) -> tuple[str, ...]:
     if tally is None or (count := tally[:-1].sum()) < 8:
         return ()
     under = np.append(0.0, np.cumsum(tally[:-1]))
-    cuts = _CUTS[under[_CUTS] <= _STRAYS * count]
+    if not (cuts := _CUTS[under[_CUTS] <= _STRAYS * count]).size:
+        return ()
     # A cut that nobody uses takes more evidence, as there are many to try.
     enough = np.where(np.isin(cuts, _CUSTOMARY), np.where(cuts == 39, 9, 13), 24)
     possible = np.isin(cuts, _CUSTOMARY) | (count >= 30)
-    for window in _WINDOWS if cuts.size else ():
+    for window in _WINDOWS:
         below, half, within = (under[cuts + steps] for steps in (0, window // 2, window))
         # Errors that are overstated also bunch the values, but with no sharp edge.
         sharp = (4 * (half - below) >= within - below) & (within < count)

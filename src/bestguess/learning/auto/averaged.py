@@ -10,6 +10,7 @@ from bestguess.learning.fit import Fit
 from bestguess.models.likelihood import Likelihood
 from bestguess.models.update import update
 from bestguess.numerics.arrays import Array
+from bestguess.numerics.blocks import one_blas_thread
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -34,8 +35,9 @@ class Averaged(Fit):
         assert isinstance(even, Mixture)
         (part,) = even.parts
         terms = part.weight.reshape(-1, count, part.weight.shape[-1])
-        densities = self.masses @ terms.sum(axis=0)
-        terms = terms * (self.masses.T @ (self.chances[:, None] / densities))
+        with one_blas_thread():
+            densities = self.masses @ terms.sum(axis=0)
+            terms = terms * (self.masses.T @ (self.chances[:, None] / densities))
         return Mixture((Part(terms.reshape(part.weight.shape), part.components),))
 
     def scenarios(self) -> list[tuple[float, Mixture]]:
