@@ -148,6 +148,13 @@ def test_keys_and_names_that_look_alike_are_alike(read):
     assert table.keys(table.find("größe")).to_list() == ["Müller 2"] * 3 + ["Muller 2"]
 
 
+def test_a_point_in_a_long_file_with_decimal_commas_marks_thousands(read):
+    half = "a;1,5\nb;2\n" * 60_000
+    values = read(f"id;x\n{half}c;25.077\nd;\ne;1.234,5\n{half}").numbers("x").values
+    expected = [1.5, 2] * 60_000
+    np.testing.assert_array_equal(values, [*expected, 25077, np.nan, 1234.5, *expected])
+
+
 @pytest.mark.parametrize(
     ("row", "message"),
     [("Total,1", "--totals drop"), ("a" * 100_001 + ",1", "100,000 bytes"), ("a,<1", "censored")],

@@ -79,11 +79,17 @@ def parse_numbers(cells: pl.Series, title: str, origin: Origin, decimal: str = "
 
 def _bare_numbers(text: pl.Series, decimal: str) -> pl.Series:
     """The quick pass, which leaves null whatever needs a closer look."""
-    numbers = CELLS.cast(pl.Float64, strict=False)
-    if decimal == ",":
-        pointed = CELLS.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-        numbers = pl.when(~CELLS.str.contains(".", literal=True)).then(pointed)
-    return for_each(text, numbers)
+    if decimal == ".":
+        return for_each(text, CELLS.cast(pl.Float64, strict=False))
+    pointed = pl.field("pointed")
+    both = pl.struct(pointed=CELLS.str.replace(",", ".", literal=True)).struct.with_fields(
+        pointed.cast(pl.Float64, strict=False), no_comma=pointed == CELLS
+    )
+    numbers, no_comma = for_each(text, both).struct.unnest()
+    # A point beside a comma has failed already, so only the other cells are searched for one.
+    rows = no_comma.arg_true()
+    grouped = rows.filter(for_each(text.gather(rows), CELLS.str.contains(".", literal=True)))
+    return numbers.scatter(grouped, None) if len(grouped) else numbers
 
 
 def _parse_dressed(
