@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from bestguess.numerics import interpolation
-from bestguess.numerics.blocks import limit_threads, map_blocks, map_threads
+from bestguess.numerics.blocks import limit_threads, map_blocks, map_threads, one_blas_thread
 from bestguess.numerics.distinct import distinct, once_each
 from bestguess.numerics.quadrature import measuring, refine
 from bestguess.numerics.roots import find_root, newton
@@ -103,3 +104,13 @@ def test_interpolation_is_accurate_even_beside_a_jump(logarithmic):
     )
     assert sum(calls) < 0.3 * first.size
     assert np.abs(found - function(first, second)).max() < 1e-7
+
+
+def test_calls_that_overlap_leave_the_callers_blas_threads_as_they_were():
+    with threadpool_limits(2, "blas"):
+        before, first, second = threadpool_info(), one_blas_thread(), one_blas_thread()
+        first.__enter__(), second.__enter__()
+        first.__exit__(None, None, None)
+        assert threadpool_info()[0]["num_threads"] == 1
+        second.__exit__(None, None, None)
+        assert threadpool_info() == before

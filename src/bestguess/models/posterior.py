@@ -58,12 +58,7 @@ class Updated(Composite):
     ) -> Array:
         if self.size <= 256 or self.size * self.terms <= BLOCK // 4:
             return self._whole.solve(question, *arguments, cost=cost)
-        with one_blas_thread():
-            return self._solve_many(question, arguments, cost, smooth)
 
-    def _solve_many(
-        self, question: Question, arguments: tuple[Numbers, ...], cost: int, smooth: Smooth
-    ) -> Array:
         def exact(data: Likelihood) -> Array:
             return map_blocks(
                 lambda rows: question(self.updater(take(data, rows)), *take(arguments, rows)),
@@ -78,6 +73,7 @@ class Updated(Composite):
         return _interpolated(exact, self.data, logarithmic=smooth == "log")
 
 
+@one_blas_thread()
 def _interpolated(
     exact: Callable[[Likelihood], Array], data: Likelihood, *, logarithmic: bool
 ) -> Array:

@@ -3,9 +3,10 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
+from threading import Lock
 from typing import TypeVar
 
 import numpy as np
@@ -42,21 +43,26 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-_pinned: ContextVar[bool] = ContextVar("pinned", default=False)
+class _Pin:
+    """The limit is the whole process's, so the last thread to leave must be the one to lift it."""
+
+    lock, holders, limit = Lock(), 0, ExitStack()
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """BLAS threads cost more than they gain on our small matrices, and fight with ours."""
-    if _pinned.get():
-        yield
-        return
-    token = _pinned.set(True)
+    with _Pin.lock:
+        if not _Pin.holders:
+            _Pin.limit.enter_context(_libraries().limit(limits=1, user_api="blas"))
+        _Pin.holders += 1
     try:
-        with _libraries().limit(limits=1, user_api="blas"):
-            yield
+        yield
     finally:
-        _pinned.reset(token)
+        with _Pin.lock:
+            _Pin.holders -= 1
+            if not _Pin.holders:
+                _Pin.limit.close()
 
 
 def map_threads(work: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
@@ -77,6 +83,7 @@ def slices(size: int, step: int) -> list[slice]:
     return [slice(start, min(start + step, size)) for start in range(0, size, step)]
 
 
+@one_blas_thread()
 def map_blocks(work: Callable[[slice], Array], size: int, cost: int = 1) -> Array:
     """`work` on each block of rows, joined on the last axis; `cost` is its numbers per row."""
     first, *others = slices(size, max(BLOCK // cost, 16)) or [slice(0, 0)]

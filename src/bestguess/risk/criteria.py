@@ -8,6 +8,7 @@ import numpy as np
 from bestguess.losses import Custom, Loss
 from bestguess.models.divergences import SCALE
 from bestguess.numerics.arrays import Array, Indices, floats, stack, take
+from bestguess.numerics.blocks import one_blas_thread
 from bestguess.numerics.caching import cached_property
 from bestguess.numerics.roots import root_between
 from bestguess.risk.estimators import Divisor
@@ -58,6 +59,7 @@ class Contest:
     def cost(self, ratio: Array) -> Array:
         return self.loss(self.guess(ratio), floats(self.true))
 
+    @one_blas_thread()
     def record(self, divisor: Divisor) -> Record:
         base, rival, squares = divisor.base, self.rival.base, self.sampling.squares
         even = self._even(base, rival)

@@ -24,7 +24,9 @@ from bestguess.numerics.caching import cached_property
 from bestguess.numerics.special import log_sum_exp
 
 _SCORES, _WEIGHTS = hermite_e.hermegauss(24)
-_WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
+_CUBE = np.einsum("i,j,k->ijk", *[_WEIGHTS / _WEIGHTS.sum()] * 3)
+# The corners hold six in seven of the nodes, and next to none of the weight.
+_NODES = np.nonzero(_CUBE > 2e-8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,12 +135,12 @@ def _expected(t: Array, law: BehrensFisher) -> Array:
         law, tail = Gamma(df / 2, df / 2, -1.0), special.ndtr(-np.abs(_SCORES))[:, None]
         return part**2 * np.where(_SCORES[:, None] < 0, law.ppf(tail), law.isf(tail))
 
-    first = variance(np.cos(law.angle), law.df)[:, None]
-    second = variance(np.sin(law.angle), law.other_df)
-    error = (t + _SCORES[:, None, None, None] * np.sqrt(first + second)) ** 2
+    first = variance(np.cos(law.angle), law.df)[_NODES[0]]
+    second = variance(np.sin(law.angle), law.other_df)[_NODES[1]]
+    error = (t + _SCORES[_NODES[2], None] * np.sqrt(first + second)) ** 2
     n, other_n = law.df + 1, law.other_df + 1
     total = _least_divergence(n * first / error, other_n * second / error, n, other_n)
-    return np.where(np.isinf(t), np.inf, _WEIGHTS @ (_WEIGHTS @ np.tensordot(_WEIGHTS, total, 1)))
+    return np.where(np.isinf(t), np.inf, np.average(total, 0, _CUBE[_NODES]))
 
 
 @dataclass(frozen=True, eq=False)
