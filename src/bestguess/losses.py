@@ -57,7 +57,11 @@ class Squared(Loss):
         return (guess - truth) ** 2
 
     def best(self, posterior: Distribution) -> Array:
-        return posterior.mean()
+        mean = posterior.mean()
+        if (endless := np.isinf(mean)).any():
+            # With two heavy tails the mean has no side to run off to.
+            return np.where(endless & (posterior.support()[0] == -np.inf), np.nan, mean)
+        return mean
 
     def expected(self, posterior: Distribution, value: Array) -> Array:
         mean, variance = posterior.moments()

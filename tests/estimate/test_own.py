@@ -246,7 +246,7 @@ RATE = {"parameters": {"rate": POSITIVE}}
         ({**NORMAL, "quantity": "sd"}, "no parameter 'sd'"),
         ({**NORMAL, "fixed": {"loc": 0}}, "loc is in both"),
         ({"family": stats.poisson}, "name and range"),
-        ({"family": stats.poisson, **RATE}, "`family` failed"),
+        ({"family": stats.poisson, **RATE}, "no parameter of poisson"),
         ({"family": stats.poisson, "parameters": {"mu": POSITIVE}}, "readings can arise"),
         ({"family": lambda rate: rate, **RATE}, "SciPy distribution"),
         ({"log_likelihood": lambda x, rate: -rate * x, "support": POSITIVE, **RATE}, "not 1"),
@@ -266,3 +266,11 @@ def test_supports_that_never_nest_have_no_intrinsic_estimate():
     assert result.point("squared") == pytest.approx(0.1)
     with pytest.raises(InputError, match="Choose another `loss`"):
         result.point()
+
+
+def test_the_names_of_a_scipy_family_are_checked():
+    lives = [0.4, 1.1, 0.9, 1.6]
+    with pytest.raises(InputError, match=r"weibull_min.*'c', 'loc'"):
+        estimate.model(lives, stats.weibull_min, parameters={"shape": (0, None)})
+    unscaled = estimate.model(lives, stats.weibull_min, parameters={"c": (0, None)})
+    assert "taken to be 1" in unscaled.table()["note"][0]

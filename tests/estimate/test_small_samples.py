@@ -84,3 +84,17 @@ def test_a_t_of_100_from_two_readings():
     assert result.point() == pytest.approx(45.7, abs=0.05)
     lower, upper = result.interval(kind="intrinsic")
     assert result.prob_below(upper) - result.prob_below(lower) == pytest.approx(0.95)
+
+
+def test_readings_that_differ_by_arithmetic_alone_are_equal():
+    with pytest.raises(estimate.NoAnswerError, match="all equal"):
+        estimate.sd([0.1 + 0.2, 0.3, 0.3])
+
+
+def test_a_mean_with_two_heavy_tails_has_no_posterior_mean():
+    assert np.isnan(estimate.mean([-1, -2]).point("squared"))
+
+
+def test_a_remark_names_its_rows():
+    (remark,) = estimate.sd([1, 2, 4, 5, 7], by=list("AABCC")).remarks()
+    assert remark.startswith("1 row (B): One reading")

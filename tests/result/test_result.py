@@ -20,7 +20,7 @@ def test_one_unit_is_told_why_its_value_moved():
 def test_notes_are_counted_and_names_stay_text():
     frame = pd.DataFrame({"name": ["<b>\x1b[2J", "b", "c", "d"], "x": [5, 1, None, None]})
     result = shrink.means("x", se=1, data=frame, prior=UNIT)
-    assert result.remarks() == ["2 rows: A value is missing."]
+    assert result.remarks() == ["2 rows (c, d): A value is missing."]
     assert "\x1b" not in repr(result)
     assert "<b>" not in result._repr_html_()
     assert "&lt;b&gt;" in result._repr_html_()

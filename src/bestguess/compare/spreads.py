@@ -186,7 +186,8 @@ class _Study:
             target = "" if self.sample is None else f" of {number(self.target_mean)}"
             sentences.append(
                 f"Stein's estimator and its relatives lean on a `target_mean`{target}. "
-                "Their risk depends on `offset`, the true mean's distance from it in SDs."
+                "Their risk depends on `offset`, the true mean's distance from it in SDs. They "
+                "gain only where that is small, and the default of 0 flatters them."
             )
         if not all(isinstance(each, Divisor) for each in field):
             sentences.append(f"Your own estimators ran on {self.simulations:,} simulated samples.")

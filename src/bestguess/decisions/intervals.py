@@ -43,7 +43,7 @@ def _shortest(block: Distribution, outside: float) -> Array:
     widths = np.nan_to_num(candidates[1] - candidates[0], nan=np.inf, posinf=np.inf)
     best = widths.argmin(axis=0)
     near = pick(shares, best)
-    bracket = np.clip(near + np.array([[-1], [1]]) / steps, 1e-300, 1 - 1e-16)
+    bracket = np.clip(near + np.array([[-1], [1]]) / steps, 1e-16, 1 - 1e-16)
     refined = ends(root_between(slope, bracket[0], bracket[1], 1e-11))
     scanned = stack(pick(candidates[0], best), pick(candidates[1], best))
     return np.where(refined[1] - refined[0] <= pick(widths, best), refined, scanned)

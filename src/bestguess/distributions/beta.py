@@ -65,7 +65,11 @@ class Beta(Distribution):
 
     def quantile(self, tail: Numbers, *, upper: bool) -> Array:
         inverse = special.betainccinv if upper else special.betaincinv
-        return floats(inverse(self.a, self.b, floats(tail)))
+        found = floats(inverse(self.a, self.b, floats(tail)))
+        # SciPy gives NaN for some tails under 1e-113.
+        if (lost := np.isnan(found) & (tail < 1e-100)).any():
+            return np.where(lost, super().quantile(tail, upper=upper), found)
+        return found
 
     def mean(self) -> Array:
         return floats(self.a / (self.a + self.b))

@@ -24,8 +24,8 @@ MEAN = Quantity("mean")
 
 NORMAL = "Assumes independent readings from one normal distribution, and no other knowledge."
 _AGAINST_SAMPLE_SD = (
-    "Formulas such as t and Cpk expect the usual sample SD, which is in the column sample_sd. It "
-    "tends to be too small: from 2 readings the intrinsic estimate is 58% larger, and from 10, 5%."
+    "Formulas such as t and Cpk expect the usual sample SD (sample_sd in the SD's table). It tends "
+    "to be too small: from 2 readings the intrinsic estimate is 58% larger, and from 10, 5%."
 )
 
 

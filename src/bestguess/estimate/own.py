@@ -1,6 +1,7 @@
 """`estimate.model`: the intrinsic estimate, region and test for the user's own model."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -97,8 +98,13 @@ def model(
         raise InputError("The test needs the number of readings. Give them, or give `n`.")
     layout = inputs.layout(rows="samples", shown={"n": size})
     if draws is not None:
-        return _from_draws(chosen, draws, layout, size, readings)
-    return _by_quadrature(chosen, prior, layout, readings)
+        result = _from_draws(chosen, draws, layout, size, readings)
+    else:
+        result = _by_quadrature(chosen, prior, layout, readings)
+    if hasattr(family, "pdf") and "scale" not in {*(parameters or ()), *(fixed or ())}:
+        unscaled = "`scale` is in neither `parameters` nor `fixed`, so it is taken to be 1."
+        return replace(result, notes=result.notes.add(np.isinf(family.b), unscaled))
+    return result
 
 
 def _likelihood(family: Family, readings: Array) -> Callable[[Array], Array]:

@@ -13,6 +13,8 @@ from bestguess.tables.arguments import Arguments
 from bestguess.tables.layout import Layout
 from bestguess.tables.samples import Samples
 
+_ROUNDING = 1e-15
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:
@@ -28,7 +30,10 @@ class Sample:
     @classmethod
     def of(cls, readings: Samples) -> Self:
         n = floats(readings.count)
-        return cls(n, n - 1, readings.sum_of_squares, readings.mean, readings)
+        # Readings such as 0.1 + 0.2 and 0.3 differ only by the arithmetic that made them.
+        squares = readings.sum_of_squares
+        squares = np.where(np.sqrt(squares) < _ROUNDING * np.abs(readings.mean), 0.0, squares)
+        return cls(n, n - 1, squares, readings.mean, readings)
 
     @property
     def mean(self) -> Array:

@@ -79,6 +79,8 @@ def _by_name(
 def scipy_family(
     parameters: tuple[Parameter, ...], family: Any, fixed: Mapping[str, Any]
 ) -> Family:
+    if hasattr(family, "shapes"):
+        _check_names(family, [*(parameter.name for parameter in parameters), *fixed])
     make = _by_name(family, "family", parameters, fixed)
     if not hasattr(made := make(*_examples(parameters)), "support"):
         raise InputError(
@@ -88,6 +90,17 @@ def scipy_family(
     if np.size(made.support()[0]) > 1:
         raise InputError(_ONE_READING)
     return Family(parameters, partial(ScipyReadings.of, make))
+
+
+def _check_names(family: Any, given: list[str]) -> None:
+    """Against those of a SciPy family, whose `loc` is 0 and `scale` 1 unless they are given."""
+    shapes = (family.shapes or "").replace(",", " ").split()
+    known = [*shapes, "loc", *(["scale"] if hasattr(family, "pdf") else [])]
+    for name in given:
+        if name not in known:
+            raise unknown_name(f"parameter of {family.name} called", name, known)
+    if lacking := [name for name in shapes if name not in given]:
+        raise InputError(f"{family.name} needs {lacking[0]}. Put it in `parameters` or `fixed`.")
 
 
 def written_family(

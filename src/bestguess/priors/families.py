@@ -241,11 +241,9 @@ def as_plain(prior: Any) -> Plain:
             f"A {type(prior).__name__} cannot serve as a prior here. "
             "Give one such as priors.Normal(0, 1), or a SciPy distribution."
         )
-    try:
-        middle = prior.median()
-    except TypeError:
-        raise InputError("Give the SciPy prior its parameters, as in stats.gamma(2).") from None
-    if np.ndim(middle) or not np.isfinite(middle):
+    if callable(prior) and not hasattr(prior, "xk"):
+        raise InputError("Give the SciPy prior its parameters, as in stats.gamma(2).")
+    if np.ndim(middle := prior.median()) or not np.isfinite(middle):
         raise InputError("The SciPy prior needs valid parameters, each a single number.")
     if not (hasattr(prior, "pmf") and prior.pmf(middle) > 0):
         return Scipy(prior)

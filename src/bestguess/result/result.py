@@ -347,8 +347,7 @@ class Result:
 
     def remarks(self, **options: Any) -> list[str]:
         """The table's notes and warnings, each once, with the number of rows that have it."""
-        size = self.layout.size
-        return sentences.remarks(self.asked(**options).notes.counts(size), size)
+        return sentences.named_remarks(self.asked(**options).notes, self.layout)
 
     def sentences(self, **options: Any) -> list[str]:
         """The `findings`, the `remarks`, the verdict of the `check`, and the `method`."""
@@ -372,7 +371,7 @@ class Result:
         if (size := self.layout.size) <= _SHOWN_ROWS:
             return short_table(self.table(polars=True)), self.sentences()
         head = short_table(self.table(rows=np.arange(_SHOWN_ROWS), polars=True), size=size)
-        return head, [*sentences.remarks(self.notes.counts(size), size), *self.method()]
+        return head, [*sentences.named_remarks(self.notes, self.layout), *self.method()]
 
     def __repr__(self) -> str:
         table, said = self._preview()

@@ -10,6 +10,8 @@ from bestguess.decisions.steps import forwards, unmapped
 from bestguess.learning.model import Model
 from bestguess.numerics.arrays import Array, quiet
 from bestguess.result.answers import Answers
+from bestguess.tables.layout import Layout
+from bestguess.tables.notes import Notes
 from bestguess.tables.text import counted, number, percent, safe, with_interval
 
 if TYPE_CHECKING:
@@ -33,6 +35,15 @@ def remarks(counts: Mapping[str, int], size: int) -> list[str]:
         text if count == size else f"{counted(count, 'row')}: {text}"
         for text, count in counts.items()
     ]
+
+
+def named_remarks(notes: Notes, layout: Layout) -> list[str]:
+    """As `remarks`, with the rows' names where they are few."""
+    said = remarks(notes.counts(layout.size), layout.size)
+    for place, (rows, text) in enumerate(notes.entries):
+        if rows is not None and rows.size < min(_NAMED, layout.size):
+            said[place] = f"{counted(rows.size, 'row')} ({_names(layout, rows.tolist())}): {text}"
+    return said
 
 
 def of_check(result: "Result") -> list[str]:
@@ -136,8 +147,8 @@ def _of_many(answers: Answers) -> Iterator[str]:
     if request.one_more and np.nanmax(answers.worth, initial=0) > 0:
         row = int(np.nanargmax(answers.worth))
         yield (
-            f"One more measurement is worth most for {_names(answers, [row])}: it would cut the "
-            f"expected loss by {number(answers.worth[row])}."
+            f"One more measurement is worth most for {_names(answers.result.layout, [row])}: it "
+            f"would cut the expected loss by {number(answers.worth[row])}."
         )
     if request.selects:
         yield from _selection(answers)
@@ -154,7 +165,8 @@ def _leader(answers: Answers) -> Iterator[str]:
     yield (
         f"The {'lowest' if lowest else 'highest'} best guess, with its "
         f"{percent(answers.request.level)} interval, is "
-        f"{with_interval(answers.guess[row], lower, upper)} for {_names(answers, [row])}"
+        f"{with_interval(answers.guess[row], lower, upper)} "
+        f"for {_names(answers.result.layout, [row])}"
         + (f", which measured {number(raw, upper - lower)}." if np.isfinite(raw) else ".")
     )
 
@@ -170,7 +182,7 @@ def _selection(answers: Answers) -> Iterator[str]:
     if not rows.size:
         yield f"No row can be selected{rule}."
         return
-    names = f": {_names(answers, rows.tolist())}" if rows.size <= _NAMED else ""
+    names = f": {_names(result.layout, rows.tolist())}" if rows.size <= _NAMED else ""
     yield f"{counted(rows.size, 'row')} {'is' if rows.size == 1 else 'are'} selected{rule}{names}."
     # Effects add up. Proportions, variances and ratios do not.
     adds_up = result.quantity.lower < 0
@@ -184,5 +196,5 @@ def _selection(answers: Answers) -> Iterator[str]:
         )
 
 
-def _names(answers: Answers, rows: list[int]) -> str:
-    return ", ".join(safe(label)[:60] for label in answers.result.layout.labels(rows))
+def _names(layout: Layout, rows: list[int]) -> str:
+    return ", ".join(safe(label)[:60] for label in layout.labels(rows))
