@@ -30,7 +30,7 @@ from bestguess.models.update import update
 from bestguess.numerics.arrays import Array, Mask, per_row, quiet, take
 from bestguess.numerics.blocks import map_blocks
 from bestguess.priors.conditional import Trending
-from bestguess.priors.families import Flat, Plain, Written, from_distribution
+from bestguess.priors.families import Beta, Flat, Plain, Written, from_distribution
 
 FEWEST_ROWS = 3
 
@@ -92,7 +92,7 @@ class Model:
         shift, stretch = self.trend.place(rows)
         move, blur = self.trend.left_out(rows)
         shift = shift + move if move.any() else shift
-        data = rows.data.detrended(shift, stretch)
+        data = self.trend.removed(rows.data, shift, stretch)
         return data.retrended(_with_blur(data, blur / stretch, self.fit.update), shift, stretch)
 
     def priors(self, rows: Observed) -> Distribution:
@@ -101,7 +101,7 @@ class Model:
         if self.trend is None:
             return self.fit.predictive
         shift, stretch = self.trend.place(rows)
-        data = rows.data.detrended(shift, stretch)
+        data = self.trend.removed(rows.data, shift, stretch)
         return data.retrended(data.uninformed(self.fit.predictive), shift, stretch)
 
     @quiet
@@ -111,7 +111,7 @@ class Model:
         data, stretch = rows.data, 1.0
         if self.trend is not None:
             shift, stretch = self.trend.place(rows)  # type: ignore[assignment]
-            data = data.detrended(shift, stretch)
+            data = self.trend.removed(data, shift, stretch)
         densities = map_blocks(
             lambda block: update(take(data, block), prior).log_marginal, rows.size, prior.terms
         )
@@ -151,7 +151,9 @@ def given_model(prior: Plain | Trending, quantity: Quantity) -> Model:
         description=name + (f", cut to the values {span}" if kept < 0.9999 else ""),
         null=0.0 if 0 in atoms else float(atoms[0]) if atoms.size == 1 else None,
     )
-    return Model(fit, Trend(prior) if isinstance(prior, Trending) else None)
+    if not isinstance(prior, Trending):
+        return Model(fit)
+    return Model(fit, Trend(prior, textbook=isinstance(plain, Beta)))
 
 
 @quiet
@@ -171,7 +173,7 @@ def learn_model(passes: Passes, family: Family, options: Options) -> Model:
         passes = floored(passes)
     trend = fit_trend(passes, family, example, count) if has_covariates else None
     if trend is not None:
-        if count < FEWEST_ROWS + trend.freedom:
+        if trend.uncertainty is None and count < FEWEST_ROWS + trend.freedom:
             return Model()
         options = replace(options, coefficients=trend.freedom)
     residuals = _residuals(passes, trend)
@@ -191,7 +193,7 @@ def _residuals(passes: Passes, trend: Trend | None) -> Passes:
         assert trend is not None
         shift, stretch = trend.place(part)
         move, blur = trend.left_out(part)
-        data = part.data.detrended(shift + move if move.any() else shift, stretch)
+        data = trend.removed(part.data, shift + move if move.any() else shift, stretch)
         return Observed(
             Blurred(data, blur / stretch).weakened() if blur.any() else data, part.weight
         )

@@ -8,10 +8,12 @@ import msgspec
 import numpy as np
 
 from bestguess.learning.design import design, explained, lay_out
+from bestguess.learning.effects import kindred_columns, learned_ridge
 from bestguess.learning.fit import Family
 from bestguess.learning.observed import Observed
 from bestguess.learning.passes import Passes
 from bestguess.models.likelihood import Likelihood
+from bestguess.models.measurements.binomial import BetaRegression, BinomialMeasurement
 from bestguess.models.measurements.normal import NormalMeasurement
 from bestguess.models.measurements.variance import VarianceMeasurement
 from bestguess.numerics.arrays import Array, Numbers, floats, quiet
@@ -38,6 +40,8 @@ class Trend:
 
     shape: Trending = field(default_factory=lambda: Trending(Flat()))
     uncertainty: Uncertainty | None = None
+    textbook: bool = False
+    """Whether a beta prior moves as in beta-binomial regression."""
 
     @property
     def coefficients(self) -> Array:
@@ -71,6 +75,12 @@ class Trend:
         ratio = np.clip(rows.data.working()[1] / shape.typical_se, *shape.se_range)
         return shift + shape.se_slope * np.log(ratio), ratio**shape.se_power
 
+    def removed(self, data: Likelihood, shift: Array, stretch: Numbers) -> Likelihood:
+        """The data about what the trend leaves."""
+        if self.textbook and isinstance(data, BinomialMeasurement):
+            return BetaRegression(data.successes, data.trials, shift)
+        return data.detrended(shift, stretch)
+
     def left_out(self, rows: Observed) -> tuple[Array, Array]:
         """For fitted rows: how each centre moves when its own row is left out, and its SD."""
         if (known := self.uncertainty) is None:
@@ -98,7 +108,8 @@ class Trend:
 def fit_trend(passes: Passes, family: Family, example: Likelihood, count: float) -> Trend | None:
     """Regress the truth on the covariates, by scoring steps with a normal spread about the line.
 
-    For means that is maximum likelihood, and for counts quasi-likelihood.
+    For means that is maximum likelihood, and for counts quasi-likelihood. Where the family carries
+    the trend's uncertainty, the coefficients are random effects.
     """
     terms = lay_out(passes, spline=isinstance(example, VarianceMeasurement) and count >= 30)
     if not terms:
@@ -117,15 +128,22 @@ def fit_trend(passes: Passes, family: Family, example: Likelihood, count: float)
     if spread == 0:
         return None
     linear = isinstance(example, NormalMeasurement | VarianceMeasurement)
+    uncertain, scale = family.trend == "uncertain", np.sqrt(spread) if linear else 1.0
     # A weak prior on the coefficients settles those that the rows do not.
-    looseness = 9.0 if family.trend == "uncertain" else 1e10 if linear else 1e4
-    ridge = np.diag([0.0] + [1 / (looseness * (spread if linear else 1.0))] * (width - 1))
-    slopes, between = np.zeros(width), spread
+    looseness = 1.0 if uncertain else 1e10 if linear else 1e4
+    ridge = np.append(0.0, np.full(width - 1, 1 / (looseness * scale**2)))
+    slopes, between, covariance = np.zeros(width), spread, np.zeros((width, width))
     for _ in range(100):
         coefficients = slopes + origin * np.eye(width)[0]
-        total = passes.sum(partial(sums, coefficients=coefficients, between=between))
-        information, score = total[:width, :width] + ridge, total[:width, width] - ridge @ slopes
-        step = np.linalg.lstsq(information, score, rcond=1e-13)[0]
+        doubt = covariance if uncertain else None
+        total = passes.sum(partial(sums, coefficients=coefficients, between=between, doubt=doubt))
+        of_rows, score = total[:width, :width], total[:width, width]
+        if uncertain:
+            pull = score + of_rows @ slopes
+            ridge = learned_ridge(ridge, of_rows, pull, kindred_columns(terms), scale)
+        information, score = of_rows + np.diag(ridge), score - ridge * slopes
+        covariance = np.linalg.pinv(information, rcond=1e-13, hermitian=True)
+        step = covariance @ score
         distance = np.sqrt(max(step @ score, 0.0))
         if not linear:
             step /= max(1.0, np.abs(step).max() / 2)
@@ -136,7 +154,6 @@ def fit_trend(passes: Passes, family: Family, example: Likelihood, count: float)
         before, between = between, max(between + excess / precision, between / 16)
         if max(distance, abs(between - before) * np.sqrt(precision)) < 1e-5:
             break
-    covariance = np.linalg.pinv(information, rcond=1e-13, hermitian=True)
     covariance[0, 0] -= 1 / information[0, 0]
     ends = np.cumsum([1, *(term.width for term in terms)])
     fitted = [
@@ -144,15 +161,23 @@ def fit_trend(passes: Passes, family: Family, example: Likelihood, count: float)
         for term, start, stop in zip(terms, ends, ends[1:], strict=False)
     ]
     trend = Trend(Trending(Flat(), fitted, float(origin + slopes[0])))
-    if family.trend != "uncertain":
-        return trend
+    if not uncertain:
+        return replace(trend, textbook=True)
     return replace(trend, uncertainty=Uncertainty(covariance, between, information[0, 0] / count))
 
 
 def _sums(
-    part: Observed, terms: Sequence[Term], coefficients: Array, between: float, plain: bool
+    part: Observed,
+    terms: Sequence[Term],
+    coefficients: Array,
+    between: float,
+    doubt: Array | None,
+    plain: bool,
 ) -> Array:
-    """X'WX and X'Wr side by side, and under them the score and information of `between`."""
+    """X'WX and X'Wr side by side, and under them the score and information of `between`.
+
+    With `doubt`, the coefficients' covariance, that score is of the restricted likelihood.
+    """
     width = coefficients.size
     total = np.zeros((width + 1, width + 1))
     for block in slices(part.size, max(BLOCK * 2 // width, 256)):
@@ -167,5 +192,7 @@ def _sums(
         total[:width, width] += weighted @ residual
         if not plain:
             squared = rows.weights * precision**2
-            total[width, :2] += squared @ (residual**2 - noise - between), squared.sum()
+            absorbed = 0.0 if doubt is None else (columns * (doubt @ columns)).sum(axis=0)
+            excess = residual**2 + absorbed - noise - between
+            total[width, :2] += squared @ excess, squared.sum()
     return total

@@ -90,6 +90,10 @@ class Likelihood(Batch):
         """The inverse of `component`."""
         raise NotImplementedError
 
+    def skew(self, centre: Numbers) -> Numbers:
+        """How far a `component`'s centre lies above its median, per half of its variance."""
+        return 0.0
+
     def conjugate(self, components: Distribution) -> list[Piece] | None:
         """The update of components of shape (k, 1) or (k, rows), or None if it has no formula."""
         if isinstance(components, Point):

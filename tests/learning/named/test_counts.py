@@ -74,6 +74,8 @@ def test_beta_follows_a_covariate():
     successes = rng.binomial(60, rng.beta(30 * mean, 30 * (1 - mean)))
     result = shrink.proportions(successes, 60, covariates=level, prior="beta")
     assert result.point() == pytest.approx((successes + 30 * mean) / 90, abs=0.015)
+    again = shrink.proportions(successes, 60, covariates=level, prior=result.prior)
+    assert again.point() == pytest.approx(result.point())
 
 
 @given(st.integers(0, 10_000), st.integers(1, 2000), st.sampled_from([0.01, 1, 20]))

@@ -66,7 +66,7 @@ class BinomialMeasurement(Likelihood):
         odds = np.exp(value + extra)
         successes = np.maximum((1 + odds) / se**2 - 0.5, 0.0)
         failures = np.maximum((1 + 1 / odds) / se**2 - 0.5, 0.0)
-        return BinomialMeasurement(successes, successes + failures, extra)
+        return type(self)(successes, successes + failures, extra)
 
     def linearised(self, centre: Numbers) -> tuple[Array, Array]:
         expected, other = special.expit(floats(centre)), special.expit(-floats(centre))
@@ -80,6 +80,9 @@ class BinomialMeasurement(Likelihood):
         assert isinstance(components, Beta)
         return np.log(components.a / components.b), np.sqrt(1 / components.a + 1 / components.b)
 
+    def skew(self, centre: Numbers) -> Numbers:
+        return -np.tanh((centre + self.shift) / 2)
+
     def conjugate(self, components: Distribution) -> list[Piece] | None:
         components = Beta(1.0, 1.0) if isinstance(components, Flat) else self._moved(components)
         if not isinstance(components, Beta):
@@ -91,17 +94,17 @@ class BinomialMeasurement(Likelihood):
         return [Piece(log_marginal, Beta(a + successes, b + failures))]
 
     def _moved(self, components: Distribution) -> Distribution:
-        """The components with their means shifted and their concentrations kept."""
+        """The components with their means shifted, and their widths on the logit kept."""
         if not self.shift.any():
             return components
         if isinstance(components, Point):
             return Point(LOGIT.back(LOGIT.forward(components.value) + self.shift))
         assert isinstance(components, Beta)
-        centre, total = (
-            np.log(components.a / components.b) + self.shift,
-            components.a + components.b,
-        )
-        return Beta(total * special.expit(centre), total * special.expit(-centre))
+        return self._moved_beta(components)
+
+    def _moved_beta(self, components: Beta) -> Distribution:
+        centre, width = self.outline(components)
+        return self.component(centre + self.shift, width)
 
     def simulate(self, truth: Array, rng: np.random.Generator) -> Self:
         successes = rng.binomial(np.rint(self.trials).astype(np.int64), truth)
@@ -118,3 +121,11 @@ class BinomialMeasurement(Likelihood):
         return Mixture(
             tuple(Part(per_row(p.weight, size), self._moved(p.components)) for p in prior.parts)
         )
+
+
+class BetaRegression(BinomialMeasurement):
+    """As in the textbook model, a shift keeps the concentration a + b instead of the width."""
+
+    def _moved_beta(self, components: Beta) -> Distribution:
+        centre, total = self.outline(components)[0] + self.shift, components.a + components.b
+        return Beta(total * special.expit(centre), total * special.expit(-centre))

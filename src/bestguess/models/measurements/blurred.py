@@ -41,4 +41,6 @@ class Blurred(Likelihood):
 
     def conjugate(self, components: Distribution) -> list[Piece] | None:
         centre, width = self.outline(components)
+        # A component is placed by a mean, which a blur that is even in logs moves.
+        centre = centre + self.data.skew(centre) * self.blur**2 / 2
         return self.data.conjugate(self.component(centre, np.hypot(width, self.blur)))

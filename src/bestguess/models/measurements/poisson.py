@@ -57,6 +57,9 @@ class PoissonMeasurement(Likelihood):
         assert isinstance(components, Gamma)
         return np.log(components.mean()), components.shape**-0.5
 
+    def skew(self, centre: Numbers) -> Numbers:
+        return 1.0
+
     def conjugate(self, components: Distribution) -> list[Piece] | None:
         count, exposure = self.count, self.exposure
         if isinstance(components, Flat):

@@ -66,6 +66,9 @@ class VarianceMeasurement(Likelihood):
         assert isinstance(components, Gamma)
         return np.log(components.scale / components.shape), components.shape**-0.5
 
+    def skew(self, centre: Numbers) -> Numbers:
+        return -1.0
+
     def conjugate(self, components: Distribution) -> list[Piece] | None:
         half = self.df / 2
         squares = half * self.variance
