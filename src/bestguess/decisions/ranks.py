@@ -3,9 +3,13 @@
 Given its own truth x, a row's rank is 1 plus the number of other rows above x: a sum of
 independent events (Laird and Louis 1989). One sort of every row's quantiles gives the mean and
 the variance of that sum at each of them. Equal truths are put in a random order.
+
+A row stands for `units` independent ones, and its answers are those of any one of them. A
+fraction of a unit is one that is there with that chance.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -17,7 +21,10 @@ from bestguess.numerics.blocks import map_blocks, map_threads
 from bestguess.numerics.roots import newton
 
 _REACH = 4.4
+_FARTHEST = 7.0
+_MOST_QUANTILES = 200_000
 _CUTS = 48
+_FLANKS = 24
 _FREQUENCIES = 16
 
 
@@ -33,29 +40,33 @@ class Ranking:
     """Arrays are (quantiles, rows), from each row's best quantile to its worst."""
 
     posterior: Distribution
+    units: Array
     sign: float
     """1 if the largest has rank 1, and -1 if the smallest has."""
     masses: Array
     merits: Array
     ahead: Array
-    """The expected number of other rows ahead of each quantile."""
+    """The expected number of other units ahead of each quantile."""
     variance: Array
 
     @classmethod
     @quiet
-    def of(cls, posterior: Distribution, size: int, *, lowest_first: bool) -> Self:
+    def of(cls, posterior: Distribution, units: Array, *, lowest_first: bool) -> Self:
         """Every row must have a posterior."""
-        # With many rows, the errors of a coarse rule average out.
-        tails, masses = even_scores(min(max(16_000 // size, 33 if size < 2e5 else 21), 801), _REACH)
+        size = units.size
+        tails, masses = _rule(units)
         sign = -1.0 if lowest_first else 1.0
         merits = sign * per_row(posterior.quantile(tails, upper=not lowest_first), size)
         order, starts = _order(merits, masses)
-        levels = (order // size).astype(np.int16)
+        levels, own = (order // size).astype(np.int16), np.minimum(units, 1)
         reached = np.cumsum(np.append(0.0, masses))
 
-        def of_others(each: Array) -> Array:
-            """Half-way through each quantile, the other rows' total of a function of `reached`."""
+        def of_others(power: int) -> Array:
+            """Half-way through each quantile, the total power of the others' chances to lead."""
+            each = reached**power
             steps = np.diff(each)[levels]
+            if (units != 1).any():
+                steps *= (units // 1 + (units % 1) ** power)[order % size]
             totals = np.cumsum(steps)
             if starts is None:
                 totals -= steps / 2
@@ -64,15 +75,21 @@ class Ranking:
                 middles = (totals[starts] - steps[starts] + totals[starts + lengths - 1]) / 2
                 totals = np.repeat(middles, lengths)
             steps[order] = totals
-            own = (each[1:] + each[:-1])[:, None] / 2
-            return np.maximum(steps.reshape(merits.shape) - own, 0.0)
+            halfway = (each[1:] + each[:-1])[:, None] / 2
+            return np.maximum(steps.reshape(merits.shape) - halfway * own**power, 0.0)
 
-        ahead, variance = of_others(reached), of_others(reached * (1 - reached))
-        return cls(posterior, sign, masses, merits, ahead, variance)
+        ahead = of_others(1)
+        variance = np.maximum(ahead - of_others(2), 0.0)
+        return cls(posterior, units, sign, masses, merits, ahead, variance)
 
     @property
     def size(self) -> int:
         return self.merits.shape[1]
+
+    @property
+    def last(self) -> Array:
+        """The worst rank that each row can have."""
+        return np.ceil(self.units).sum() + (self.units == 0)
 
     def mean(self) -> Array:
         return 1 + self.masses @ self.ahead
@@ -99,30 +116,34 @@ class Ranking:
             return newton(excess, ahead[nearest], width / 8, tolerance=1e-3)
 
         counts = map_blocks(of_block, self.size, self.masses.size)
-        return np.clip(np.ceil(counts + 0.5), 1, self.size)
+        return np.clip(np.ceil(counts + 0.5), 1, self.last)
 
     @quiet
     def prob_top(self, count: int) -> Array:
         """∫ P(fewer than `count` others are ahead of x) dF(x), over the x at which that changes."""
-        if count >= self.size:
+        if count >= self.last.max():
             return np.ones(self.size)
         passed = self._passed(count)
-        near = np.flatnonzero(passed[-1] > 1e-12)
+        near = np.flatnonzero(passed[-1] * np.maximum(self.units, 1) > 1e-12)
         passed = passed[:, near]
-        room = np.stack(map_threads(lambda chances: _fewer_than(count, chances), list(passed)))
+        room = np.stack(map_threads(partial(_fewer_than, count, self.units[near]), list(passed)))
         chances = np.zeros(self.size)
         chances[near] = passed[0] + (np.diff(passed, axis=0) * (room[1:] + room[:-1])).sum(0) / 2
         return np.clip(chances, 0, 1)
 
     def _passed(self, count: int) -> Array:
-        """Each row's chance of being ahead of cuts that let about `count` rows pass."""
-        everyone = self.ahead + (np.cumsum(self.masses) - self.masses / 2)[:, None]
+        """Each row's chance of being ahead of cuts that let about `count` units pass."""
+        total, own = self.units.sum(), np.minimum(self.units, 1)
+        everyone = self.ahead + own * (np.cumsum(self.masses) - self.masses / 2)[:, None]
         sd = np.sqrt(self.variance.ravel()[np.abs(everyone - count).argmin()] + 0.25)
-        ends = np.clip([count - 5 * sd - 1, count + 5 * sd + min(8 * sd, 6)], 0, self.size)
+        ends = np.clip([count - 5 * sd - 1, count + 5 * sd + min(8 * sd, 6)], 0, total)
         wanted = np.linspace(ends[0], ends[1], _CUTS if self.size > 1000 else 4 * _CUTS)
-        inside = (everyone >= ends[0] - 1) & (everyone <= ends[1] + 1)
-        merits = np.sort(self.merits[inside if inside.any() else everyone <= ends[1] + self.size])
-        places = np.sort(everyone[inside]).searchsorted(wanted).clip(0, merits.size - 1)
+        # One quantile of a heavy row can span the whole window, so cuts must also flank that.
+        flanks = 2 * self.masses.max() * (total - own.sum()) * 0.5 ** np.arange(_FLANKS)
+        tried = np.concatenate([ends[0] - flanks, wanted, ends[1] + flanks])
+        inside = (everyone >= tried.min() - 1) & (everyone <= tried.max() + 1)
+        merits = np.sort(self.merits[inside] if inside.any() else self.merits, axis=None)
+        places = np.sort(everyone[inside]).searchsorted(tried).clip(0, merits.size - 1)
         cuts = np.unique(merits[::-1][places])[::-1, None]
         beyond = self.posterior.sf if self.sign > 0 else self.posterior.below
         path = per_row(beyond(self.sign * cuts), self.size)
@@ -130,9 +151,24 @@ class Ranking:
             tied = path + self.posterior.mass(self.sign * cuts)
             path = np.stack([path, tied], axis=1).reshape(-1, self.size)
         path = np.concatenate([np.zeros((1, self.size)), path, np.ones((1, self.size))])
-        place = np.interp(wanted, path.sum(axis=1), np.arange(len(path)))
+        place = np.interp(wanted, path @ self.units, np.arange(len(path)))
         before = np.minimum(place.astype(np.intp), len(path) - 2)
         return path[before] + (place - before)[:, None] * (path[before + 1] - path[before])
+
+
+def _rule(units: Array) -> tuple[Array, Array]:
+    """The quantiles at which to take each row.
+
+    The errors of a coarse rule average out over many rows, but not over the units of one, and
+    the best of those lies far out in its tail.
+    """
+    counts = np.maximum(units, 1)
+    effective_rows = counts.sum() ** 2 / (counts @ counts)
+    fine = int(min(16_000 / effective_rows, _MOST_QUANTILES / units.size, 801))
+    reach = min(-special.ndtri(special.ndtr(-_REACH) / counts.max()), _FARTHEST)
+    return even_scores(
+        max(fine, int((33 if units.size < 2e5 else 21) * reach / _REACH + 0.5)), reach
+    )
 
 
 def _order(merits: Array, masses: Array) -> tuple[Indices, Indices | None]:
@@ -155,20 +191,26 @@ def _places_in_ties(repeats: np.ndarray, masses: Array) -> Array:
     return (reached - masses[:, None] / 2 - begun) / (ended - begun)
 
 
-def _fewer_than(count: int, chances: Array) -> Array:
-    """For each independent event, the chance that fewer than `count` of the others happen.
+def _fewer_than(count: int, units: Array, chances: Array) -> Array:
+    """For one of each row's independent events, the chance that under `count` others happen.
 
     It inverts the characteristic function on a window that holds the sum. However wide that is,
     only the first few frequencies matter. An odd length keeps every factor away from 0.
     """
-    sd = np.sqrt(np.abs(chances @ (1 - chances)))
-    first, length = int(chances.sum() - 5 * sd - 5), 2 * int(5 * sd + 7) + 1
+    own, several = np.minimum(units, 1) * chances, np.flatnonzero(units > 1)
+    further, fraction = np.divmod(units[several] - 1, 1)
+    theirs = chances[several]
+    mean = units @ chances
+    sd = np.sqrt(np.abs(mean - own @ own - (further + fraction**2) @ theirs**2))
+    first, length = int(mean - 5 * sd - 5), 2 * int(5 * sd + 7) + 1
     below = min(max(count - first, 0), length)
     total = np.full(chances.size, below / length)
     for angle in 2j * np.pi / length * np.arange(1, min(length // 2, _FREQUENCIES) + 1):
-        factors = 1 + chances * np.expm1(angle)
+        turn = np.expm1(angle)
+        factors = 1 + own * turn
+        rest = ((1 + theirs * turn) ** further * (1 + fraction * theirs * turn)).prod()
         window = np.exp(-angle * first) * np.expm1(-angle * below) / np.expm1(-angle)
-        if abs(weight := 2 / length * window * factors.prod()) > 1e-10:
+        if abs(weight := 2 / length * window * factors.prod() * rest) > 1e-10:
             total += (weight / factors).real
     return total
 

@@ -3,17 +3,19 @@
 import numpy as np
 
 from bestguess.distributions.base import Distribution
-from bestguess.numerics.arrays import Array, Mask, Numbers, per_row, quiet
+from bestguess.numerics.arrays import Array, Indices, Mask, Numbers, per_row, quiet
 
 
-def largest(values: Array, count: int) -> Mask:
-    """The `count` largest values. Of equal ones, the first are taken."""
-    present = ~np.isnan(values)
-    if count >= present.sum():
-        return present
-    least = np.partition(values[present], -count)[-count]
-    chosen = values > least
-    chosen[np.flatnonzero(values == least)[: count - chosen.sum()]] = True
+def largest(values: Array, count: int, weights: Numbers = 1.0) -> Mask:
+    """The rows that hold the `count` largest units. Of equal ones, the first are taken."""
+    units = per_row(weights, values.size)
+    whole = values[~np.isnan(values) & (units >= 1)]
+    least = np.partition(whole, -count)[-count] if count < whole.size else -np.inf
+    near = np.flatnonzero((values >= least) & (units > 0))
+    order = near[np.argsort(-values[near], kind="stable")]
+    chosen = np.zeros(values.size, np.bool_)
+    # Fractions that add up to `count` may fall short of it by rounding.
+    chosen[order] = np.cumsum(units[order]) - units[order] < count * (1 - 1e-12)
     return chosen
 
 
@@ -31,8 +33,7 @@ def running_rate(chances: Array, weights: Numbers = 1.0) -> Array:
     >>> running_rate(np.array([0.3, 0.1, np.nan, 0.3, 0.9])).round(3)
     array([0.233, 0.1  ,   nan, 0.233, 0.4  ])
     """
-    order = np.argsort(chances)[: np.count_nonzero(~np.isnan(chances))]
-    ordered, units = chances[order], per_row(weights, chances.size)[order]
+    order, ordered, units = _ascending(chances, weights)
     counts = np.cumsum(units)
     means = np.where(counts > 0, np.cumsum(units * ordered) / counts, ordered)
     rates = np.full(chances.size, np.nan)
@@ -40,8 +41,14 @@ def running_rate(chances: Array, weights: Numbers = 1.0) -> Array:
     return rates
 
 
-def step_up(p_values: Array, rate: float) -> Mask:
+def step_up(p_values: Array, rate: float, weights: Numbers = 1.0) -> Mask:
     """The rows that Benjamini and Hochberg (1995) pick at this false discovery rate."""
-    ordered = np.sort(p_values[~np.isnan(p_values)])
-    passing = ordered[ordered * ordered.size <= rate * np.arange(1, ordered.size + 1)]
+    ordered, units = _ascending(p_values, weights)[1:]
+    passing = ordered[ordered * units.sum() <= rate * np.cumsum(units)]
     return p_values <= passing.max(initial=-1.0)
+
+
+def _ascending(values: Array, weights: Numbers) -> tuple[Indices, Array, Array]:
+    """The order of the rows that have a value, and their values and weights in that order."""
+    order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
+    return order, values[order], per_row(weights, values.size)[order]

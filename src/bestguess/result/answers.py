@@ -103,7 +103,8 @@ class Answers:
         if request.top is None:
             return chosen
         merits = -self.guess if request.lower_is_better else self.guess
-        return selection.largest(np.where(chosen, merits, np.nan), request.top)
+        units = choosing.units_of(self.result)
+        return selection.largest(np.where(chosen, merits, np.nan), request.top, units)
 
     @cached_property
     def standing(self) -> dict[str, Array]:

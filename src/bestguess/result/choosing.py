@@ -40,10 +40,11 @@ def discoveries(result: "Result", threshold: float, rate: float, *, lower: bool)
     if shrinkage is not None:
         edge = shrinkage.clear_of(edge, lower=lower)
     false = per_row(choices.chance_short(belief.posterior, edge, lower=lower), result.layout.size)
+    units = units_of(result)
     if shrinkage is None or not shrinkage.has_prior:
         # With no prior these are one-sided p-values, whose mean is no false discovery rate.
-        return selection.step_up(false, rate)
-    return selection.running_rate(false, shrinkage.weights()) <= rate
+        return selection.step_up(false, rate, units) & (units > 0)
+    return (selection.running_rate(false, units) <= rate) & (units > 0)
 
 
 @quiet
@@ -75,4 +76,9 @@ def null_probability(result: "Result") -> Array:
 
 
 def running_rate(result: "Result", chances: Array) -> Array:
-    return selection.running_rate(chances, result.shrinkage.weights() if result.shrinkage else 1.0)
+    return selection.running_rate(chances, units_of(result))
+
+
+def units_of(result: "Result") -> Array:
+    """How many units each row stands for."""
+    return np.ones(result.layout.size) if result.shrinkage is None else result.shrinkage.weights()

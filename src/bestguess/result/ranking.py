@@ -8,8 +8,10 @@ import numpy as np
 from bestguess.decisions.ranks import Ranking, prob_exceeds
 from bestguess.decisions.steps import reverses, unmapped
 from bestguess.errors import InputError
-from bestguess.numerics.arrays import Array, Indices, per_row, quiet, take
+from bestguess.numerics.arrays import Array, Indices, floats, per_row, quiet, take
+from bestguess.numerics.distinct import distinct
 from bestguess.result import checks
+from bestguess.result.choosing import units_of
 from bestguess.result.posterior import answer
 from bestguess.tables.layout import Layout
 
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
 class Ranks:
     """The posterior of each row's rank. A row with no answer has none, and gets NaN.
 
+    With `weights`, it is the rank of any one of the row's units among all the units.
+
     >>> from bestguess import priors, shrink
     >>> ranks = shrink.means([3.0, 0.0, 2.5], se=1, prior=priors.Normal(0, 2)).ranks()
     >>> ranks.point().round(1), ranks.interval(0.9), ranks.prob_top(1).round(2)
@@ -29,6 +33,7 @@ class Ranks:
 
     _ranking: Ranking
     _rows: Indices
+    _kinds: Indices
     _layout: Layout
 
     @classmethod
@@ -37,10 +42,12 @@ class Ranks:
         rows = np.flatnonzero(answered(result))
         if not rows.size:
             raise InputError("No row has an answer, so there is nothing to rank.")
+        examples, kinds = _alike(result, rows)
         posterior = belief.posterior
-        posterior = posterior if rows.size == result.layout.size else take(posterior, rows)
-        ranking = Ranking.of(posterior, rows.size, lowest_first=lower_is_better != reverses(steps))
-        return cls(ranking, rows, result.layout)
+        posterior = posterior if examples.size == result.layout.size else take(posterior, examples)
+        units = floats(np.bincount(kinds, units_of(result)[rows]))
+        ranking = Ranking.of(posterior, units, lowest_first=lower_is_better != reverses(steps))
+        return cls(ranking, rows, kinds, result.layout)
 
     def point(self) -> Any:
         """The expected rank (Laird and Louis 1989). Noisy rows are drawn towards the middle."""
@@ -57,12 +64,27 @@ class Ranks:
         return self._placed(self._ranking.prob_top(checks.whole(count, "top")))
 
     def __repr__(self) -> str:
-        return f"<ranks of {self._rows.size:,} units: see point(), interval() and prob_top()>"
+        count = self._ranking.units.sum()
+        return f"<ranks of {count:,.0f} units: see point(), interval() and prob_top()>"
 
     def _placed(self, values: Array) -> Any:
         placed = np.full(self._layout.size, np.nan)
-        placed[self._rows] = values
+        placed[self._rows] = values[self._kinds]
         return answer(self._layout, lambda: placed)
+
+
+def _alike(result: "Result", rows: Indices) -> tuple[Indices, Indices]:
+    """One of each kind of these rows, and the kind of each.
+
+    Equal rows of whole units are ranked as one, or their errors on the grid would add up.
+    """
+    if result.shrinkage is not None:
+        units = units_of(result)[rows]
+        apart = np.where((units >= 1) & (units % 1 == 0), -1.0, rows)
+        examples, kinds = distinct(apart, *(take(x, rows) for x in result.shrinkage.features()))
+        if examples.size < rows.size:
+            return rows[examples], kinds
+    return rows, np.arange(rows.size)
 
 
 @quiet

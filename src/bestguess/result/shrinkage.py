@@ -8,9 +8,9 @@ from bestguess.errors import InputError
 from bestguess.learning.check import Check, check
 from bestguess.learning.fit import Fit
 from bestguess.learning.model import Model
-from bestguess.learning.observed import Observed
+from bestguess.learning.observed import Categories, Observed
 from bestguess.learning.population import Population
-from bestguess.numerics.arrays import Array, per_row, quiet, shared
+from bestguess.numerics.arrays import Array, floats, per_row, quiet, shared
 from bestguess.numerics.caching import cached_property
 
 # With fewer, the true zeros of a sparse table pass for small effects.
@@ -59,7 +59,7 @@ class Shrinkage:
             if model.fit is None or model.fit.null is None:
                 continue
             if model.trend is not None:
-                part = Observed(part.data.detrended(*model.trend.place(part)))
+                part = Observed(model.trend.removed(part.data, *model.trend.place(part)))
             chances[own] = Model(model.fit).posterior(part).mass(model.fit.null)
         return chances
 
@@ -78,6 +78,16 @@ class Shrinkage:
         scale, quantity = self.rows.data.scale, self.rows.data.quantity
         start = scale.forward(np.clip(threshold, quantity.lower, quantity.upper))
         return scale.back(start + (-1 if lower else 1) * shared(margins))
+
+    def features(self) -> list[Array]:
+        """Columns in which rows with the same posterior agree."""
+        rows = self.rows
+        context = [*(covariate.values for covariate in rows.covariates), rows.within]
+        return rows.data.columns() + [
+            floats(each.codes) if isinstance(each, Categories) else each
+            for each in context
+            if each is not None
+        ]
 
     def weights(self) -> Array:
         return per_row(np.nan_to_num(self.rows.weight), self.rows.size)
