@@ -171,3 +171,9 @@ def test_a_prior_outside_the_quantitys_range_is_refused():
     for prior in (priors.Normal(110, 15), priors.Discrete([0.5, 2], [9, 1])):
         with pytest.raises(InputError, match="lies from 0 to 1"):
             shrink.proportions(1, 2, prior=prior)
+
+
+def test_a_damaged_file_is_quoted_without_the_marks_of_a_keyword(tmp_path):
+    (tmp_path / "bad.json").write_text(VERSION_1.replace('"mean":0.0', '"mean":null'))
+    with pytest.raises(InputError, match="got 'null'"):
+        priors.load(tmp_path / "bad.json")

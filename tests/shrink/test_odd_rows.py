@@ -135,3 +135,11 @@ def test_a_units_rows_add_up():
 def test_impossible_input_is_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("prior", ["auto", "inverse-gamma"])
+def test_readings_that_tie_get_one_note(prior):
+    readings = [[1, 1], [2, np.nan], [1, 2], [3, 5], [2, 9], [4, 4.1], [0, 30]]
+    notes = shrink.variances(np.array(readings), prior=prior).table(polars=True)["note"]
+    assert notes[0] == "A variance of 0, as from rounded readings, so it borrows from the others."
+    assert notes[1] == "No information, so it gets the prior."

@@ -153,3 +153,23 @@ def test_a_learned_prior_lets_a_remote_new_variance_keep_its_size(variance):
 
 def test_a_summary_counts_the_units_that_the_weights_stand_for():
     assert shrink.rates([0, 1, 2, 3], weights=[8300, 1400, 250, 40]).summary().count == 9990
+
+
+def test_pooled_errors_are_called_what_they_are():
+    values = np.arange(8.0)
+    assert "the typical standard error is" in shrink.means(values, se=1, df=3).method()[0]
+    assert "a reading's typical SD is" in shrink.means(values, sample_sd=2, n=4).method()[0]
+
+
+def test_effects_are_those_of_least_squares_in_the_covariates_own_units():
+    rng = np.random.default_rng(0)
+    dose, north = rng.uniform(10, 90, 60), np.arange(60) % 2
+    values = 0.03 * dose + 2 * north + rng.normal(size=60)
+    covariates = {"dose": dose, "site": np.where(north, "north", "south")}
+    prior = shrink.means(values, se=0.5, covariates=covariates, prior="normal").prior
+    _, slope, step = np.linalg.lstsq(np.c_[np.ones(60), dose, north], values)[0]
+    assert prior.effects["dose"] == pytest.approx(slope)
+    assert prior.effects["site"]["north"] - prior.effects["site"]["south"] == pytest.approx(step)
+    assert f"{slope:.4g} per unit of dose" in str(prior)
+    pooled = shrink.means(values, se=0.5, df=9, covariates=covariates, within=["a"] * 60).prior
+    assert pooled.effects["a"]["dose"] == pytest.approx(slope, rel=0.1)

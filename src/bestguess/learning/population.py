@@ -21,6 +21,7 @@ from bestguess.numerics.arrays import Indices, quiet
 from bestguess.numerics.blocks import one_blas_thread
 from bestguess.numerics.caching import cached_property
 from bestguess.priors import Flat, Grouped, Pooled, Prior, Trending
+from bestguess.priors.base import Subject, describing
 from bestguess.priors.families import as_plain
 
 
@@ -31,20 +32,32 @@ class Population:
     models: Model | Mapping[str, Model]
     noise: Noise | None = None
     given: Prior | None = None
+    subject: Subject | None = None
+    of_readings: bool = False
+    """Whether `noise` is that of one reading, and not of a row's standard error."""
+    family: str | None = None
+    """The name of the family that was learned."""
 
     @cached_property
     def prior(self) -> Prior:
         """The prior for a new row."""
         if self.given is not None:
-            return self.given
+            # Once saved, nothing else would show that it is of logs.
+            return describing(self.given, "ratios") if self.subject == "ratios" else self.given
         prior: Any
         if isinstance(self.models, Model):
-            prior = self.models.prior()
+            prior = describing(self.models.prior(), self.subject)
         else:
-            prior = Grouped({label: model.prior() for label, model in self.models.items()})
+            each = {
+                label: describing(model.prior(), self.subject)
+                for label, model in self.models.items()
+            }
+            prior = Grouped(each, describes=self.subject)
         if self.noise is None or not self.noise.for_all:
             return prior
-        return Pooled(prior, self.noise.variance, self.noise.df)
+        return Pooled(
+            prior, self.noise.variance, self.noise.df, self.of_readings, describes=self.subject
+        )
 
     def every_model(self) -> list[Model]:
         return [self.models] if isinstance(self.models, Model) else list(self.models.values())
@@ -81,7 +94,8 @@ def given_population(prior: Any, quantity: Quantity) -> Population:
     """The population that a prior of ours, or a SciPy distribution, describes."""
     if isinstance(prior, Pooled):
         inner = given_population(prior.prior, quantity)
-        return replace(inner, noise=Noise(prior.variance, prior.df), given=prior)
+        noise = Noise(prior.variance, prior.df)
+        return replace(inner, noise=noise, of_readings=prior.of_readings, given=prior)
     if isinstance(prior, Grouped):
         models = {
             label: Model() if isinstance(own, Flat) else given_model(own, quantity)
@@ -111,6 +125,6 @@ def learn_population(
             passes = passes.changed(noise.moderated)
         passes = passes.changed(Observed.informative)
         if not grouped:
-            return Population(learn_model(passes, prior, options), noise)
+            return Population(learn_model(passes, prior, options), noise, family=prior.name)
         learn = partial(learn_model, family=prior, options=options)
-        return Population(passes.per_group(learn), noise)
+        return Population(passes.per_group(learn), noise, family=prior.name)

@@ -1,7 +1,7 @@
 """Learned priors that differ from row to row. They are saved and loaded like any other."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import msgspec
 
@@ -60,14 +60,33 @@ class Trending(Prior, frozen=True):
         names += ["the standard error"] if self.se_slope or self.se_power else []
         return " and ".join(names)
 
+    @property
+    def effects(self) -> dict[str, Any]:
+        return {
+            term.name: dict(zip(term.levels, term.coefficients, strict=True))
+            if term.levels
+            else term.coefficients[0] / term.scale
+            for term in self.terms
+            if not term.knots
+        }
+
     def __str__(self) -> str:
-        return f"a prior that depends on {self.causes}"
+        slopes = ", ".join(
+            f"{effect:.4g} per unit of {name}"
+            for name, effect in self.effects.items()
+            if not isinstance(effect, dict)
+        )
+        return f"a prior that depends on {self.causes}" + (slopes and f" ({slopes})")
 
 
 class Grouped(Prior, frozen=True):
     """A separate prior for each group of `within`, by the group's label."""
 
     priors: dict[str, Written | Trending]
+
+    @property
+    def effects(self) -> dict[str, Any]:
+        return {label: prior.effects for label, prior in self.priors.items()}
 
     def __str__(self) -> str:
         return f"a prior for each of {len(self.priors):,} groups"
@@ -79,16 +98,22 @@ class Grouped(Prior, frozen=True):
 class Pooled(Prior, frozen=True):
     """A `prior` for means, with what was learned about the variance of one reading.
 
-    That knowledge is worth a sample variance of `variance` on `df` degrees of freedom.
+    That knowledge is worth a sample variance of `variance` on `df` degrees of freedom. Unless
+    `of_readings`, it is of squared standard errors. Rows of the other kind do not use it.
     """
 
     prior: Written | Trending | Grouped
     variance: float
     df: float
+    of_readings: bool = True
 
     def __post_init__(self) -> None:
         self._settle("variance", positive=True)
         self._settle("df", positive=True)
+
+    @property
+    def effects(self) -> dict[str, Any]:
+        return self.prior.effects
 
     def __str__(self) -> str:
         return str(self.prior)

@@ -53,7 +53,8 @@ def load(path: str | PathLike[str]) -> Prior:
         if header.version <= VERSION:
             return msgspec.json.decode(text, type=_File).prior
     except (ValueError, RecursionError) as error:
-        cause = ascii(str(error))[1:-1][:300].rstrip(".")
+        # In our messages backticks mark keywords, which the command line turns into options.
+        cause = ascii(str(error))[1:-1][:300].rstrip(".").replace("`", "'")
         raise InputError(
             f"{name} is damaged, or is not a saved prior: {cause}. Save the prior again."
         ) from None

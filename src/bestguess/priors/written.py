@@ -6,7 +6,7 @@ import re
 from typing import Any, get_args
 
 from bestguess.errors import InputError, unknown_name
-from bestguess.priors.base import Prior
+from bestguess.priors.base import Prior, parameters
 from bestguess.priors.families import Written
 from bestguess.priors.storage import load
 
@@ -58,6 +58,6 @@ def _value(node: ast.expr) -> Any:
         return family(*arguments, **keywords)
     except TypeError:
         raise InputError(
-            f"Write that prior as {name}({', '.join(family.__struct_fields__)}), "
+            f"Write that prior as {name}({', '.join(parameters(family))}), "
             "with a point as the decimal mark."
         ) from None

@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial, wraps
 from numbers import Real
@@ -22,6 +22,7 @@ from bestguess.models.belief import Belief, MappedBelief
 from bestguess.models.posterior import MeasuredBelief
 from bestguess.models.quantity import Quantity
 from bestguess.numerics.arrays import Array, quiet
+from bestguess.priors.base import Subject
 from bestguess.result import Result, Shrinkage
 from bestguess.shrink import remarks
 from bestguess.shrink.measured import Measured, Units, measured
@@ -37,6 +38,7 @@ RATIO = Quantity("true ratio", lower=0.0)
 class Job:
     """`measure` each part of the table, `learn` from all of them, then `answer` each."""
 
+    subject: Subject
     quantity: Quantity
     units: Callable[[Arguments], Units]
     prior: Family | Population
@@ -49,6 +51,7 @@ class Job:
     @classmethod
     def of(
         cls,
+        subject: Subject,
         quantity: Quantity,
         units: Callable[[Arguments], Units],
         *,
@@ -61,9 +64,11 @@ class Job:
         if isinstance(prior := read_prior(prior), str):
             chosen: Family | Population = family_named(prior, quantity)
         else:
+            _refuse_other_scale(prior, subject)
             chosen = given_population(prior, quantity)
             _refuse_unused(chosen, context)
-        return cls(quantity, units, chosen, _options(chosen, centre, quantity), data, by, context)
+        options = _options(chosen, centre, quantity)
+        return cls(subject, quantity, units, chosen, options, data, by, context)
 
     def run(self) -> Result:
         table = self.measure(self.data)
@@ -78,12 +83,17 @@ class Job:
     def learn(self, passes: Passes, *, replicates: bool) -> Population:
         # The textbook families take `df` as it is, so that they agree with their sources.
         pool = replicates or (isinstance(self.prior, Family) and self.prior.trend == "uncertain")
-        return learn_population(passes, self.prior, self.options, pool=pool)
+        prior = self.prior
+        if isinstance(prior, Population) and prior.of_readings != replicates:
+            # A reading's SD says nothing of a standard error whose number of readings is unknown.
+            prior = replace(prior, noise=None)
+        population = learn_population(passes, prior, self.options, pool=pool)
+        return replace(population, subject=self.subject, of_readings=replicates)
 
     @quiet
     def answer(self, table: Measured, population: Population) -> Result:
         rows = population.moderated(table.rows)
-        notes = table.layout.notes + table.units.notes + remarks.notes(table, rows, population)
+        notes = table.layout.notes + remarks.notes(table, rows, population)
         belief: Belief = MeasuredBelief(
             population.posterior(rows), rows.data.observations(), rows.data
         )
@@ -94,7 +104,7 @@ class Job:
             quantity=RATIO if table.units.ratio else self.quantity,
             layout=table.layout,
             notes=notes,
-            method=partial(remarks.method, population, table.units.ratio),
+            method=partial(remarks.method, population),
             shrinkage=Shrinkage(rows, population, table.raw()),
         )
 
@@ -118,6 +128,40 @@ def read_prior(prior: Any) -> Any:
 
 def _log(ratio: Array) -> Array:
     return np.log(np.maximum(ratio, 0.0))
+
+
+def _refuse_other_scale(prior: Any, subject: Subject) -> None:
+    """A plain prior is on the scale of the true values, but a trend is on its quantity's own."""
+    for inner in _wrapped(prior):
+        _refuse_other_scale(inner, subject)
+    if not isinstance(prior, priors.Prior) or prior.describes in (None, subject):
+        return
+    if prior.describes == "ratios":
+        raise InputError(
+            "This prior is of the logs of ratios. Use it in `shrink.means` with `ratio=True`, "
+            "or leave out `prior` to learn one from these rows."
+        )
+    if subject == "ratios":
+        raise InputError(
+            f"This prior was learned from {prior.describes}, not from ratios, whose prior is of "
+            "their logs. Leave out `ratio`, or learn the prior with `ratio=True` too."
+        )
+    if isinstance(prior, priors.Trending):
+        raise InputError(
+            f"This prior has a trend that holds for {prior.describes} only. Use it in "
+            f"`shrink.{prior.describes}`, or leave out `prior` to learn one from these rows."
+        )
+
+
+def _wrapped(prior: Any) -> Iterable[priors.Prior]:
+    match prior:
+        case priors.Pooled():
+            return [prior.prior]
+        case priors.Grouped():
+            return prior.priors.values()
+        case priors.Mixture():
+            return prior.priors
+    return ()
 
 
 def _refuse_unused(population: Population, context: dict[str, Any]) -> None:

@@ -9,11 +9,10 @@ import numpy as np
 from bestguess.errors import InputError
 from bestguess.learning.observed import Categories, Covariate, Observed
 from bestguess.models.likelihood import Likelihood
-from bestguess.numerics.arrays import Array, per_row, shared
+from bestguess.numerics.arrays import Array, Mask, per_row, shared
 from bestguess.tables import frames
 from bestguess.tables.arguments import Arguments
 from bestguess.tables.layout import Layout
-from bestguess.tables.notes import Notes
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +23,8 @@ class Units:
     shown: Mapping[str, Any]
     pooled_rows: bool = False
     """Whether a unit is a sample of readings and not a row of the input."""
-    notes: Notes = field(default_factory=Notes)
+    tied: Mask = field(default_factory=lambda: np.zeros(1, np.bool_))
+    """The variances that are 0, though of two readings or more."""
     replicates: bool = False
     """Whether the errors are those of replicates, which are always worth pooling."""
     ratio: bool = False

@@ -14,6 +14,7 @@ from bestguess.shrink.measured import Measured
 from bestguess.tables.notes import Notes
 from bestguess.tables.text import counted, number
 
+_TIED = "A variance of 0, as from rounded readings, so it borrows from the others."
 _NO_POSTERIOR = (
     "No proper posterior: the prior rules out these data, or is flat and they are too few. "
     "Give a wider or a proper prior."
@@ -33,10 +34,13 @@ def notes(table: Measured, rows: Observed, population: Population) -> Notes:
             )
         found = found.add(lacking, "Its error is 0 or unknown, so it borrows the others' SD.")
     found = found.add(information == np.inf, "Its error is 0, so it keeps its value.")
+    tied = np.broadcast_to(table.units.tied, rows.size) & ~missing
     for place, part, model in population.split(rows):
         known = information if place.size == rows.size else information[place]
         if model.has_proper_prior:
-            found = found.add(place[known == 0], "No information, so it gets the prior.")
+            found = found.add(place[tied[place]], _TIED).add(
+                place[(known == 0) & ~tied[place]], "No information, so it gets the prior."
+            )
         else:
             found = found.add(place[known == 0], "No information, and no prior to fall back on.")
         if model.fit is None:
@@ -77,12 +81,16 @@ def _improper(rows: Observed, model: Model) -> np.ndarray:
     return ~np.isfinite(model.log_marginal(rows))
 
 
-def method(population: Population, ratio: bool) -> list[str]:
+def method(population: Population) -> list[str]:
     """How the answers were made, in plain sentences."""
+    ratio = population.subject == "ratios"
     sentences = ["The ratios were shrunk on the log scale."] if ratio else []
     if (noise := population.noise) is not None and noise.for_all:
+        typical = (
+            "a reading's typical SD" if population.of_readings else "the typical standard error"
+        )
         sentences.append(
-            f"The errors were pooled: a reading's typical SD is {number(noise.variance**0.5)}, "
+            f"The errors were pooled: {typical} is {number(noise.variance**0.5)}, "
             f"which adds {noise.df:,.1f} degrees of freedom to each unit."
         )
     if not isinstance(model := population.models, Model):

@@ -22,7 +22,6 @@ from bestguess.tables.amounts import (
 from bestguess.tables.arguments import Arguments
 from bestguess.tables.column import Column
 from bestguess.tables.errors_given import standard_errors
-from bestguess.tables.notes import Notes
 
 _LARGEST = 1e150  # squares of larger numbers overflow, and of their reciprocals vanish
 _RANGE = "Numbers over 1e150, or errors under 1e-150, cannot be squared. Change the unit."
@@ -166,14 +165,10 @@ def of_variances(
             variance = unit_totals(inputs, squares) / freedom
     variance, freedom = np.atleast_1d(variance, freedom)
     shown = {**({"n": samples.count} if sampled else {}), "variance": variance, "df": freedom}
-    raw, notes = variance, Notes()
+    raw = variance
     if (freedom == 0).any():
         variance = np.where(freedom == 0, 0.0, variance)
-    if (tied := (variance == 0) & (freedom > 0)).any():
-        notes = notes.add(
-            tied if tied.size > 1 else True,
-            "A variance of 0, as from rounded readings, so it borrows from the others.",
-        )
-        freedom = freedom if keep_ties else np.where(tied, 0.0, freedom)
+    if (tied := (variance == 0) & (freedom > 0)).any() and not keep_ties:
+        freedom = np.where(tied, 0.0, freedom)
     data = VarianceMeasurement(variance, freedom, fitted=fitted)
-    return Units(data, shown, sampled or inputs.groups is not None, notes, raw=raw)
+    return Units(data, shown, sampled or inputs.groups is not None, tied, raw=raw)

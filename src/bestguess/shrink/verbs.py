@@ -37,7 +37,7 @@ def means(
     With `df` the errors are estimates and the likelihood is Student's. In place of `se`, give a
     95% interval (`lower`, `upper`), a two-sided `p_value`, `sample_sd` with `n`, or nothing but
     replicates (`by`, or one row of a 2-D array for each unit). With `ratio`, the values are odds
-    ratios or the like and `se` is that of their log.
+    ratios or the like and `se` is that of their log; a given `prior` is of the log too.
 
     The families are `auto`, `hierarchical`, `normal`, `student` and `npmle`, and those that take
     `centre` (0, or a number, or `"estimate"`): `point-normal`, `point-laplace`, `scale-mixture`
@@ -58,6 +58,7 @@ def means(
         "n": n,
     }
     return Job.of(
+        "ratios" if ratio else "means",
         NormalMeasurement.quantity,
         partial(units.of_means, values=values, ratio=ratio, **errors),
         data=data,
@@ -100,6 +101,7 @@ def variances(
     # Only the inverse gamma has an answer of its own for a variance of 0.
     keep_ties = isinstance(prior, InverseGamma) or prior == "inverse-gamma"
     return Job.of(
+        "variances",
         VarianceMeasurement.quantity,
         partial(
             units.of_variances,
@@ -139,6 +141,7 @@ def proportions(
     0.02
     """
     return Job.of(
+        "proportions",
         BinomialMeasurement.quantity,
         partial(units.of_proportions, successes=successes, trials=trials),
         data=data,
@@ -171,6 +174,7 @@ def rates(
     1.5
     """
     return Job.of(
+        "rates",
         PoissonMeasurement.quantity,
         partial(units.of_rates, count=count, exposure=exposure),
         data=data,
