@@ -71,3 +71,30 @@ def test_a_long_table_with_a_trend_is_sampled():
 def test_a_flat_prior_predicts_nothing():
     with pytest.raises(InputError, match="nothing to check"):
         shrink.means([1, 2], se=1, prior=priors.Flat()).check()
+
+
+def rare_wins(rng, size):
+    se = np.exp(rng.normal(0, 0.5, size))
+    truth = (rng.random(size) < 0.04) * rng.exponential(5, size) + rng.normal(0, 0.1, size)
+    return rng.normal(truth, se), se
+
+
+def test_rare_large_wins_raise_no_alarm_under_the_default_prior_learned_or_saved():
+    rng = np.random.default_rng(0)
+    results = [shrink.means(*rare_wins(rng, 300)) for _ in range(50)]
+    assert sum(not result.check().fits for result in results) <= 1
+    assert shrink.means(*rare_wins(rng, 300), prior=results[0].prior).check().fits
+
+
+@pytest.mark.parametrize("family", ["normal", "hierarchical"])
+@pytest.mark.parametrize("others", [np.full(150, 8), [12]], ids=["cluster", "outlier"])
+def test_one_bell_does_not_fit_a_cluster_or_an_outlier(others, family):
+    values = np.append(np.random.default_rng(0).normal(0, 1.2, 300), others)
+    (fault,) = shrink.means(values, se=1, prior=family).check().faults
+    assert "Leave out `prior`" in fault
+
+
+def test_a_far_row_counts_against_a_given_bell_even_if_it_keeps_its_value():
+    (fault,) = shrink.means([0, 1, -1, 8], se=0.01, prior=priors.Normal(0, 1)).check().faults
+    assert "1 row far beyond" in fault
+    assert "Check the prior and its unit" in fault

@@ -20,6 +20,8 @@ _NODES = 201
 _FARTHEST = 7.0
 # The chance that each of the tests raises a false alarm.
 _ALARM = 1e-3
+# A row that is moved by fewer of its standard errors than this is still within reach of its value.
+_DRAGGED = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,16 +57,22 @@ def check(population: Population, rows: Observed) -> Check | None:
     if not (places := _sample(rows, rng)).size:
         return None
     chances = np.full(places.size, np.nan)
-    for own, part, model in population.split(
-        replace(rows.take(places), weight=np.ones(places.size))
-    ):
+    sample = replace(rows.take(places), weight=np.ones(places.size))
+    for own, part, model in population.split(sample):
         if model.has_proper_prior:
             chances[own] = _chance_of_more(model, part, rng.random(own.size), rng)
     if not (known := ~np.isnan(chances)).any():
         return None
     scores = np.clip(-special.ndtri(np.clip(chances[known], 0, 1)), -_FARTHEST, _FARTHEST)
     outside = float(np.mean(np.abs(scores) > special.ndtri(0.975)))
-    faults = _faults(scores, outside)
+    far = 2 * scores.size * special.ndtr(-np.abs(scores)) < _ALARM
+    strays = int(np.count_nonzero(far))
+    if 0 < strays < scores.size:
+        strays -= _provided_for(population, sample.take(np.flatnonzero(known)[far]))
+    faults = tuple(
+        f"The prior does not fit: the data {fault}. The answers may mislead. {_advice(population)}"
+        for fault in _faults(scores, outside, strays)
+    )
     if population.given is None:
         faults = selection_warnings(InMemory(rows.informative())) or faults
     return Check(places[known], scores, outside, faults)
@@ -80,7 +88,11 @@ def _sample(rows: Observed, rng: np.random.Generator) -> Indices:
 
 def _chance_of_more(model: Model, rows: Observed, ties: Array, rng: np.random.Generator) -> Array:
     assert model.fit is not None
-    data = rows.data if model.trend is None else rows.data.detrended(*model.trend.place(rows))
+    data = (
+        rows.data
+        if model.trend is None
+        else model.trend.removed(rows.data, *model.trend.place(rows))
+    )
     tails, masses = even_scores(_NODES, 5.0)
     if isinstance(data, BinomialMeasurement) and data.shift.any():
         truths = data.uninformed(model.fit.predictive).draw(rng, _NODES)
@@ -90,7 +102,31 @@ def _chance_of_more(model: Model, rows: Observed, ties: Array, rng: np.random.Ge
     return masses @ chance_of_more(data, truths, ties)
 
 
-def _faults(scores: Array, outside: float) -> tuple[str, ...]:
+def _provided_for(population: Population, strays: Observed) -> int:
+    """How many of these far rows a mixture leaves near their own values.
+
+    The default prior does that with a faint, heavy tail, which is not meant to predict them.
+    """
+    count = 0
+    for _, part, model in population.split(strays):
+        if model.fit is not None and model.fit.predictive.terms > 1:
+            chances = chance_of_more(part.data, model.posterior(part).ppf(0.5), np.full(1, 0.5))
+            count += int(np.count_nonzero(np.abs(special.ndtri(chances)) < _DRAGGED))
+    return count
+
+
+def _advice(population: Population) -> str:
+    if population.given is not None:
+        return "Check the prior and its unit, or leave out `prior` to learn one from the table."
+    if population.family != "auto":
+        return "Leave out `prior`: the default can follow clusters and outliers."
+    return (
+        "Check the rows and their errors, and tell apart different kinds of row with `within` or "
+        "`covariates`."
+    )
+
+
+def _faults(scores: Array, outside: float, strays: int) -> tuple[str, ...]:
     """A difference counts if it is both beyond chance and large enough to matter."""
     count, centre, spread = scores.size, scores.mean(), scores.std()
     shares = special.ndtr(np.sort(scores))
@@ -98,7 +134,6 @@ def _faults(scores: Array, outside: float) -> tuple[str, ...]:
     misplaced = distance > 0.05 and special.kolmogorov(distance * np.sqrt(count)) < _ALARM
     beyond = outside * count
     too_wide = outside > 0.075 and special.betainc(beyond, count - beyond + 1, 0.05) < _ALARM
-    strays = np.count_nonzero(2 * count * special.ndtr(-np.abs(scores)) < _ALARM)
     if not (misplaced or too_wide or strays):
         return ()
     if abs(centre) > max(0.2, abs(spread - 1)) and (misplaced or too_wide or count == strays):
@@ -109,4 +144,4 @@ def _faults(scores: Array, outside: float) -> tuple[str, ...]:
         fault = f"{'spread less' if spread < 0.9 else 'have another shape'} than it predicts"
     else:
         fault = f"hold {strays:,} {'row' if strays == 1 else 'rows'} far beyond what it predicts"
-    return (f"The prior does not fit: the data {fault}. The answers may mislead.",)
+    return (fault,)
