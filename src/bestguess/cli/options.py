@@ -1,7 +1,7 @@
 """Every option, declared once. A command has those that are keywords of its functions."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from bestguess import losses
@@ -67,6 +67,7 @@ DATA = {
     "known_mean": _data("a true mean that is known, and so not estimated"),
     "weights": _data("how many units each row stands for"),
     "by": _columns("one answer for each distinct key"),
+    "group": _columns("in a long table, which of two samples each --value is in"),
     "within": _columns("a separate prior for each distinct key"),
     "covariates": _columns("numbers or categories on which the prior may depend"),
 }
@@ -79,6 +80,9 @@ MODEL = {
     "centre": Option("where the family is centred", "NUMBER|estimate", number_or_word),
     "ratio": Option("the values are odds ratios or the like; --se is that of their log"),
     "equal_sd": Option("assume that the two samples have the same true SD"),
+    "labels": Option(
+        "the --group of x, then that of y (default: as they appear)", "X Y", many=True
+    ),
 }
 
 COMPARISON = {
@@ -153,6 +157,29 @@ SECTIONS = {
     "Writing": WRITING,
 }
 OPTIONS = {name: option for section in SECTIONS.values() for name, option in section.items()}
+
+# `compare` shares keywords with the other verbs, but not always their meaning.
+_OF_SPREADS = {"n": ("the number of readings; several, or a range such as 2..10", "NUMBER")}
+_REWORDED = {
+    "variance": {**_OF_SPREADS, "true": ("the true variance", "NUMBER")},
+    "sd": {**_OF_SPREADS, "true": ("the true SD", "NUMBER")},
+    "means": {
+        "se": ("the standard error of one test", "NUMBER"),
+        "prior": ("a prior such as 'normal(110, 15)', or a saved file", "PRIOR"),
+        "estimators": ("which to compare, by name", "NAME"),
+    },
+}
+
+
+def options_of(verb: str, quantity: str) -> dict[str, Option]:
+    """All options, in the words of one command."""
+    if verb != "compare":
+        return OPTIONS
+    words = {"output": ("write .csv, .tsv, .xlsx, .parquet or .jsonl", "FILE")}
+    return OPTIONS | {
+        name: replace(OPTIONS[name], help=help, takes=takes)
+        for name, (help, takes) in (words | _REWORDED[quantity]).items()
+    }
 
 
 def flags_of(keyword: str) -> Sequence[str]:

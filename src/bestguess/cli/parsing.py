@@ -7,13 +7,14 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NoReturn
 
-from bestguess.cli.options import OPTIONS, SECTIONS, flags_of
+from bestguess.cli.options import OPTIONS, SECTIONS, flags_of, options_of
 from bestguess.cli.typed import typed_number
 from bestguess.errors import InputError
 from bestguess.tables.text import quoted
 
 # No word of a command can hold this, and argparse takes a word that starts with it for a value.
 _SHIELD = "\0"
+_OF_PRIORS = ("--prior", "--save-prior", "--centre", "--covariates", "--within")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -34,6 +35,8 @@ def parse(
         flag = unknown[0].partition("=")[0]
         nearest = get_close_matches(flag, known, n=1)
         hint = f"Did you mean {nearest[0]}?" if nearest else f"See {command} --help."
+        if flag in _OF_PRIORS and command.split()[1] == "estimate":
+            hint = "It takes no prior. To give or learn one, see bestguess shrink --help."
         raise InputError(f"{command} has no option {quoted(flag)}. {hint}")
     given = vars(found)
     loose = given.pop("words") or _file_after_a_list(given)
@@ -41,9 +44,10 @@ def parse(
 
 
 def _parser(command: str, summary: str, defaults: Mapping[str, Any]) -> _Parser:
+    worded = options_of(*command.split()[1:])
     parser = _Parser(
         prog=command,
-        usage=f"{command} [FILE | NUMBERS...] [OPTIONS]",
+        usage=f"{command} {'[FILE | NUMBERS...] ' if 'data' in defaults else ''}[OPTIONS]",
         description=summary.replace("%(", "% ("),
         allow_abbrev=False,
         formatter_class=_Formatter,
@@ -52,7 +56,7 @@ def _parser(command: str, summary: str, defaults: Mapping[str, Any]) -> _Parser:
     for title, options in SECTIONS.items():
         group = parser.add_argument_group(title)
         for keyword in (keyword for keyword in options if keyword in defaults):
-            option, default = options[keyword], defaults[keyword]
+            option, default = worded[keyword], defaults[keyword]
             form: dict[str, Any] = {"action": "store_true"}
             if option.takes:
                 form = {"metavar": option.takes, "type": _unshielded}

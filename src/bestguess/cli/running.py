@@ -1,7 +1,7 @@
 """One command from start to finish: read, call the verb, and write or show its answers."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,10 @@ from bestguess.cli.parsing import keywords_of
 from bestguess.cli.spelling import respell
 from bestguess.errors import InputError
 from bestguess.result.request import Request
+from bestguess.tables.layout import Layout
 from bestguess.tables.reading import read_table
-from bestguess.tables.table import Table
-from bestguess.tables.text import quoted, short_table
+from bestguess.tables.table import Table, folded
+from bestguess.tables.text import best_selected, quoted, short_table
 from bestguess.tables.wanted import Wanted
 from bestguess.tables.writing import write_table
 
@@ -77,8 +78,16 @@ def _run_in_memory(call: Call, paths: Mapping[str, str]) -> None:
     outputs.write_all(writers, paths)
     if _is_piped(call, paths):
         guarded = outputs.write_standard_output(frame, source)
-    warnings = getattr(result, "warnings", ())
-    _finish(call, paths, frame, frame.height, sentences, warnings, guarded)
+
+    def show() -> None:
+        if call.verb == "compare":
+            # A comparison is read whole.
+            terminal.show(short_table(frame, max_rows=frame.height), [*sentences(), *_wrote(paths)])
+        else:
+            notes = result.asked(**call.answers).notes.counts()
+            _show(call, paths, frame, frame.height, sentences(), notes, result.layout.unused)
+
+    _finish(call, paths, show, getattr(result, "warnings", ()), guarded)
 
 
 def _run_in_parts(call: Call, paths: Mapping[str, str]) -> None:
@@ -97,34 +106,68 @@ def _run_in_parts(call: Call, paths: Mapping[str, str]) -> None:
     )
     if "save_prior" in paths and outcome.prior is not None:
         outcome.prior.save(paths["save_prior"])
-    said = [respell(sentence) for sentence in outcome.sentences]
-    _finish(
-        call, paths, outcome.head, outcome.rows, lambda: said, outcome.warnings, outcome.guarded
-    )
+
+    def show() -> None:
+        said, head = [respell(sentence) for sentence in outcome.sentences], outcome.head
+        _show(call, paths, head, outcome.rows, said, outcome.notes, _unused(call, head))
+
+    _finish(call, paths, show, outcome.warnings, outcome.guarded)
+
+
+def _unused(call: Call, head: pl.DataFrame) -> list[str]:
+    """The input's idle columns, as far as the first answers of a large job show them."""
+    if "by" in call.keywords:
+        return []
+    given = head[:, : [name.startswith("best_guess") for name in head.columns].index(True)]
+    roles = {
+        folded(name): keyword
+        for keyword, value in call.keywords.items()
+        for name in Wanted.of({keyword: value}).names
+    }
+    used = {name: roles[folded(name)] for name in given.columns if folded(name) in roles}
+    return Layout(head.height, source=given, keeps_rows=bool(used), used=used).unused
 
 
 def _is_piped(call: Call, paths: Mapping[str, str]) -> bool:
     return "output" not in paths and (not sys.stdout.isatty() or "output" in call.options)
 
 
-def _finish(
+def _show(
     call: Call,
     paths: Mapping[str, str],
     head: pl.DataFrame,
     rows: int,
-    sentences: Callable[[], Sequence[str]],
+    said: Sequence[str],
+    notes: Iterable[str],
+    unused: Sequence[str],
+) -> None:
+    most = _SHOWN_BESIDE_A_FILE if "output" in paths else _SHOWN_ROWS
+    # One row more is shorter than a line that says so.
+    most, request = rows if rows == most + 1 else most, Request(**call.answers)
+    if request.selects and rows > min(most, head.height):
+        best = best_selected(head, most, lowest=request.lower_is_better)
+        if best.height:
+            head, said = best, ["The table shows selected rows, the best first.", *said]
+    table = short_table(head, max_rows=most, size=rows)
+    table, said = table.with_marks(map(respell, notes), [*said, *_wrote(paths)])
+    if table.omitted and "output" not in paths:
+        said.append("For all the rows, add -o FILE, such as -o out.csv or -o out.xlsx.")
+    terminal.show(table, said, unused)
+
+
+def _wrote(paths: Mapping[str, str]) -> list[str]:
+    return [f"Wrote {', '.join(paths.values())}."] if paths else []
+
+
+def _finish(
+    call: Call,
+    paths: Mapping[str, str],
+    show: Callable[[], None],
     warnings: Sequence[str],
     guarded: int,
 ) -> None:
     if sys.stdout.isatty() and not _is_piped(call, paths):
-        most = _SHOWN_BESIDE_A_FILE if "output" in paths else _SHOWN_ROWS
-        # A comparison is read whole, and one row more is shorter than a line that says so.
-        most = rows if call.verb == "compare" or rows == most + 1 else most
-        table = short_table(head, max_rows=most, size=rows)
-        last = [f"Wrote {', '.join(paths.values())}."] if paths else []
-        if table.omitted and "output" not in paths:
-            last.append("For all the rows, add -o FILE, such as -o out.csv or -o out.xlsx.")
-        terminal.show(table, [*sentences(), *last])
+        show()
     else:
         for warning in warnings:
             terminal.tell(f"Warning: {respell(warning)}")

@@ -3,7 +3,7 @@
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from bestguess.tables.text import ShortTable, safe
 
@@ -16,9 +16,9 @@ def tell(message: str) -> None:
     print(_folded(text) if sys.stderr.isatty() else text, file=sys.stderr)
 
 
-def show(table: ShortTable, sentences: Iterable[str]) -> None:
+def show(table: ShortTable, sentences: Iterable[str], unused: Collection[str] = ()) -> None:
     lines = [
-        table.text(shutil.get_terminal_size().columns),
+        table.text(shutil.get_terminal_size().columns, unused),
         "",
         *map(_folded, map(safe, sentences)),
     ]

@@ -23,6 +23,7 @@ from bestguess.result import Result, checks
 from bestguess.result.answers import Answers
 from bestguess.result.posterior import answer as shaped
 from bestguess.result.posterior import by_row
+from bestguess.result.sentences import of_evidence
 from bestguess.tables.arguments import Arguments
 from bestguess.tables.text import percent, with_interval
 
@@ -160,7 +161,7 @@ class _JointAnswers(Answers):
 
     @quiet
     def findings(self) -> list[str]:
-        said = [] if self.nulls is None else self.evidence.sentences()
+        said = [] if self.nulls is None else of_evidence(self.evidence)
         if self.size > 1 or np.isnan(self.ends[0]).all():
             return said
         mean, sd = (

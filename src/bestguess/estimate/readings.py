@@ -163,15 +163,6 @@ def pair(argument: Any, name: str, *, shared: bool = True) -> tuple[Any, Any]:
     return first, second
 
 
-def two_samples(inputs: Arguments, x: Any, y: Any, mean: Any, sd: Any, n: Any) -> list[Sample]:
-    if not either({"x": x, "y": y}, {"sample_mean": mean, "sample_sd": sd, "n": n}):
-        return [from_readings(inputs, *each, paired=False) for each in ((x, "x"), (y, "y"))]
-    figures = zip(
-        pair(mean, "sample_mean", shared=False), pair(sd, "sample_sd"), pair(n, "n"), strict=True
-    )
-    return [from_figures(inputs, *each) for each in figures]
-
-
 def pooled(first: Sample, second: Sample) -> tuple[Sample, list[Gap]]:
     """Two samples with one SD, and the rows that tell nothing of it."""
     both = Sample(first.n + second.n, first.df + second.df, first.squares + second.squares, None)
@@ -192,7 +183,7 @@ def layout_of(inputs: Arguments, summarised: bool, **shown: Any) -> Layout:
     return replace(layout, shown={k: per_row(v, layout.size) for k, v in layout.shown.items()})
 
 
-def sample_layout(inputs: Arguments, *samples: Sample) -> Layout:
+def sample_layout(inputs: Arguments, *samples: Sample, **labels: Any) -> Layout:
     names = ["n"] if len(samples) == 1 else ["n_x", "n_y"]
     counts = {
         name: whole(inputs, sample.n) if sample.readings is None else sample.readings.count
@@ -200,4 +191,4 @@ def sample_layout(inputs: Arguments, *samples: Sample) -> Layout:
     }
     if len(samples) > 1 and inputs.groups is not None:
         counts = {"n": counts["n_x"] + counts["n_y"], **counts}
-    return layout_of(inputs, samples[0].readings is None, **counts)
+    return layout_of(inputs, samples[0].readings is None, **labels, **counts)

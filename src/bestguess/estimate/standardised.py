@@ -8,7 +8,8 @@ from scipy import special
 from bestguess.estimate import doubts
 from bestguess.estimate.answers import Gap, Remark, answer, verb
 from bestguess.estimate.normal import NORMAL
-from bestguess.estimate.readings import one_sample, pooled, sample_layout, two_samples
+from bestguess.estimate.pairing import two_samples
+from bestguess.estimate.readings import one_sample, pooled, sample_layout
 from bestguess.estimate.two_samples import TWO_NORMALS
 from bestguess.models.quantity import Quantity
 from bestguess.models.reference.effect_size import (
@@ -40,6 +41,9 @@ def effect_size(
     *,
     data: Any = None,
     by: Any = None,
+    values: Any = None,
+    group: Any = None,
+    labels: Any = None,
     sample_mean: Any = None,
     sample_sd: Any = None,
     n: Any = None,
@@ -49,12 +53,13 @@ def effect_size(
     For φ = μ/σ the reference prior is 1/(σ√(1 + φ²/2)) and the likelihood is the noncentral t
     (the method is Bernardo 2006, section 2). `sample_mean`, `sample_sd` and `n` may stand in
     for the readings: for two samples each is a tuple, such as `n=(5, 12)`.
+    A long table is given as `values`, `group` and `labels`, as for `estimate.difference`.
 
     >>> round(effect_size([1.2, 0.4, 2.1, 0.9, 1.6]).point(), 3)
     1.754
     """
     inputs = Arguments(data, by=by)
-    if y is None and not _is_pair(sample_mean):
+    if all(each is None for each in (y, values, group, labels)) and not _is_pair(sample_mean):
         sample = one_sample(inputs, x, sample_mean, sample_sd, n, name="x")
         return answer(
             EFFECT_SIZE,
@@ -64,17 +69,19 @@ def effect_size(
             [*sample.gaps(), *doubts.outliers(sample)],
             ["The effect size is the mean over the SD.", NORMAL, _NOT_A_TEST.format("mean")],
         )
-    first, second = two_samples(inputs, x, y, sample_mean, sample_sd, n)
+    two = two_samples(inputs, x, y, values, group, labels, sample_mean, sample_sd, n)
+    first, second = two.first, two.second
     both, gaps = pooled(first, second)
     unequal = doubts.unequal_sds(first, second, "Use `estimate.difference`.")
     return answer(
         EFFECT_SIZE,
-        sample_layout(inputs, first, second),
+        two.layout,
         standardised_difference,
         ((first.mean - second.mean) / both.sd, first.n, second.n),
         [*gaps, unequal, *doubts.outliers(first, second)],
         [
             "The effect size is the mean of x less that of y, over their SD.",
+            *two.sentences,
             f"{TWO_NORMALS}, with the same SD.",
             _NOT_A_TEST.format("difference"),
         ],

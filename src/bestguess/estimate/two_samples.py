@@ -8,13 +8,12 @@ import numpy as np
 from bestguess.errors import InputError
 from bestguess.estimate import doubts
 from bestguess.estimate.answers import Gap, Remark, answer, missing, verb
+from bestguess.estimate.pairing import refuse_shared, two_samples
 from bestguess.estimate.readings import (
     Sample,
     either,
     layout_of,
     pooled,
-    sample_layout,
-    two_samples,
     whole,
 )
 from bestguess.models.quantity import Quantity
@@ -44,6 +43,9 @@ def difference(
     *,
     data: Any = None,
     by: Any = None,
+    values: Any = None,
+    group: Any = None,
+    labels: Any = None,
     equal_sd: bool = False,
     sample_mean: Any = None,
     sample_sd: Any = None,
@@ -56,15 +58,19 @@ def difference(
     Pérez 2007). Pairs of `sample_mean`, `sample_sd` and `n` may stand in for the readings. For
     paired readings, give their differences to `mean`.
 
+    In a long table, `values` has all the readings and `group` says which sample each is in. x is
+    the label that comes first, unless `labels` names those of x and y.
+
     >>> result = difference(sample_mean=(12, 10), sample_sd=(3, 1), n=(5, 20))
     >>> result.point(), [round(end, 2) for end in result.interval()]
     (2.0, [-1.75, 5.75])
     """
     inputs = Arguments(data, by=by)
-    first, second = two_samples(inputs, x, y, sample_mean, sample_sd, n)
-    layout, centre = sample_layout(inputs, first, second), first.mean - second.mean
+    two = two_samples(inputs, x, y, values, group, labels, sample_mean, sample_sd, n)
+    first, second = two.first, two.second
+    layout, centre = two.layout, first.mean - second.mean
     remarks = doubts.outliers(first, second)
-    method = ["The difference is the mean of x less that of y."]
+    method = ["The difference is the mean of x less that of y.", *two.sentences]
     if equal_sd:
         both, gaps = pooled(first, second)
         se = both.sd * np.sqrt(1 / first.n + 1 / second.n)
@@ -88,6 +94,9 @@ def variance_ratio(
     *,
     data: Any = None,
     by: Any = None,
+    values: Any = None,
+    group: Any = None,
+    labels: Any = None,
     sample_mean: Any = None,
     sample_sd: Any = None,
     n: Any = None,
@@ -97,20 +106,23 @@ def variance_ratio(
     Under the prior 1/(σ₁σ₂) the posterior is the ratio of the sample variances times Fisher's F.
     For samples of one size, that ratio is also the intrinsic estimate. Pairs of `sample_sd` and
     `n` may stand in for the readings; `.transform(numpy.sqrt)` gives the ratio of the SDs.
+    A long table is given as `values`, `group` and `labels`, as for `estimate.difference`.
 
     >>> round(variance_ratio(sample_sd=(2, 2), n=(5, 12)).point(), 4)
     1.1634
     """
     inputs = Arguments(data, by=by)
-    first, second = two_samples(inputs, x, y, sample_mean, sample_sd, n)
+    two = two_samples(inputs, x, y, values, group, labels, sample_mean, sample_sd, n)
+    first, second = two.first, two.second
     return answer(
         VARIANCE_RATIO,
-        sample_layout(inputs, first, second),
+        two.layout,
         ratio_of_variances,
         (first.squares / second.squares, first.df, second.df),
         [*_gaps_of_each(first, second), *doubts.outliers(first, second)],
         [
             "The ratio is the variance of x over that of y.",
+            *two.sentences,
             f"{TWO_NORMALS}. With heavier tails the interval is too narrow.",
         ],
     )
@@ -167,6 +179,7 @@ _ON_A_LINE = "The pairs lie exactly on a line, so they show no scatter. Record m
 
 
 def _sample_correlation(inputs: Arguments, x: Any, y: Any) -> tuple[Array, Array, list[Remark]]:
+    refuse_shared(inputs, x, y)
     columns = inputs.column(x, "x"), inputs.column(y, "y")
     if columns[0].values.shape != columns[1].values.shape:
         raise InputError("`x` and `y` must have the same shape: one reading of each for a pair.")

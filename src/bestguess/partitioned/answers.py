@@ -11,10 +11,11 @@ import polars as pl
 from bestguess.partitioned.scratch import Scratch
 from bestguess.priors import Prior
 from bestguess.result import Result
+from bestguess.result.request import Request
 from bestguess.result.sentences import remarks
 from bestguess.tables.conversion import Types
 from bestguess.tables.table import Table
-from bestguess.tables.text import short_table
+from bestguess.tables.text import best_selected, short_table
 from bestguess.tables.writing import format_of, write_csv_pipe, write_table
 
 _HEAD_ROWS = 20
@@ -27,7 +28,7 @@ class Outcome:
     rows: int = 0
     """The number of answers."""
     head: pl.DataFrame = field(default_factory=pl.DataFrame)
-    """The first of them."""
+    """The first of them; with `top` or `fdr`, the best of any that are selected."""
     prior: Prior | None = None
     """For `shrink`: the prior for a new row."""
     sentences: list[str] = field(default_factory=list)
@@ -43,6 +44,13 @@ class Outcome:
     def of(cls, result: Result, options: Mapping[str, Any]) -> "Outcome":
         notes = Counter(result.asked(**options).notes.counts(result.layout.size))
         return cls(sentences=list(result.method()), warnings=result.warnings, notes=notes)
+
+    def showing(self, frame: pl.DataFrame, request: Request) -> "Outcome":
+        """This outcome of a whole table, with any selected rows as its head."""
+        if not request.selects or frame.height <= _HEAD_ROWS:
+            return self
+        best = best_selected(frame, _HEAD_ROWS, lowest=request.lower_is_better)
+        return replace(self, head=best) if best.height else self
 
     def __repr__(self) -> str:
         return "\n".join([short_table(self.head, size=self.rows).text(), *self.sentences])

@@ -15,6 +15,7 @@ from bestguess.partitioned.origins import Gathered, batch_of, positions
 from bestguess.partitioned.packing import split
 from bestguess.partitioned.scratch import Scratch, Stored, by_number
 from bestguess.partitioned.workers import Workers
+from bestguess.tables.groups import comparable
 from bestguess.tables.table import Table
 
 # Memory at the peak of a task, over the size of its bucket on disk.
@@ -65,7 +66,7 @@ def regrouped(
 
 def hashed(table: Table, names: Sequence[str], buckets: int) -> Indices:
     """A bucket for each row, which depends on its keys alone."""
-    keys = (table.keys(table.find(name)) for name in names)
+    keys = (comparable(table.keys(table.find(name))) for name in names)
     # The codes behind categories differ from part to part.
     plain = [cells.cast(pl.String) if cells.dtype == pl.Categorical else cells for cells in keys]
     frame = pl.DataFrame({str(place): cells for place, cells in enumerate(plain)})

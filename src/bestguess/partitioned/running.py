@@ -153,4 +153,6 @@ def _at_once(
         sentences=result.sentences(**options),
         prior=result.prior if result.shrinkage else None,
     )
-    return writer.write(frame, table, 0, known)
+    outcome, parts = writer.write(frame, table, 0, known)
+    frame = writer.before_writing(frame) if writer.before_writing else frame
+    return outcome.showing(frame, Request(**options)), parts

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bestguess.numerics.arrays import Array, floats
+from bestguess.plots.names import lettering
 from bestguess.tables.text import number
 
 if TYPE_CHECKING:
@@ -84,7 +85,8 @@ class Span:
             ax.set(**{f"{side}scale": "log"})
             label += ", on a log scale" if label else ""
         ax.set(**{f"{side}lim": (self.low, self.high)})
-        axis.set_label_text(label, parse_math=False)
+        words = lettering([label])
+        axis.set_label_text(words.texts[0], **words.look)
         decades = math.log10(self.high / self.low) if self.scale.log else 0
         if decades > 0.8:
             steps = (1,) if decades > 3.5 else (1, 3) if decades > 2 else (1, 2, 5)

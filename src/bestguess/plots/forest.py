@@ -44,8 +44,9 @@ def forest(subject: Subject) -> Picture:
             ax.axvline(subject.centre, label="Population's centre", **style.POPULATION)
         subject.mark_threshold(ax)
         if not whole:
-            gap = f" {counted(total - rows.size, 'more row')} "
-            ax.text(0.5, _EACH_END, gap, transform=ax.get_yaxis_transform(), **_GAP)
+            gap = counted(total - rows.size, "more row")
+            # Among the names, where no line can cross it.
+            ax.text(-0.01, _EACH_END, gap, transform=ax.get_yaxis_transform(), **_GAP)
         ax.set_yticks(places, names.texts, **names.look)
         ax.set_ylim(places[-1] + 0.6, -0.6)
         ax.tick_params(axis="y", length=0)
@@ -69,13 +70,7 @@ def forest(subject: Subject) -> Picture:
     return Picture(title, draw, " ".join(scope), reading, pitch * (places[-1] + 1) + 0.2)
 
 
-_GAP: style.Look = {
-    "ha": "center",
-    "va": "center",
-    "size": style.SMALL,
-    "color": style.GREY,
-    "bbox": {"color": "white", "pad": 1},
-}
+_GAP: style.Look = {"ha": "right", "va": "center", "size": style.SMALL, "color": style.GREY}
 
 
 def _own_intervals(subject: Subject, rows: Indices) -> Array:

@@ -22,6 +22,9 @@ from bestguess.tables.text import counted, percent
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+# More best guesses would bury the measurements, which the funnel is about.
+_MOST_GUESSES = 100
+
 
 def funnel(subject: Subject) -> Picture:
     rows, scope = subject.dots
@@ -66,7 +69,8 @@ def funnel(subject: Subject) -> Picture:
         # Small rings would vanish.
         solid = {"mew": 0, "mfc": style.GREY, "marker": "s"} if rows.size > 500 else {}
         ax.plot(raw, sizes, label="Measured", **{**style.RAW, **dots, **solid})
-        ax.plot(guess, sizes, label="Best guess", **{**style.GUESS, **dots})
+        if rows.size <= _MOST_GUESSES:
+            ax.plot(guess, sizes, label="Best guess", **{**style.GUESS, **dots})
         subject.mark_threshold(ax)
 
     if hidden := across.outside(raw).sum():

@@ -22,6 +22,7 @@ _BARS: style.Look = {"fc": style.FAINT, "ec": style.PALE, "lw": 0.8}
 _MOST_CURVES = 6
 _AVERAGED_ROWS = 64
 _COUNTED_ROWS = 100_000
+_UNSURE = ", since so few rows leave the population's centre and spread in doubt."
 
 
 def prior(subject: Subject) -> Picture:
@@ -81,11 +82,17 @@ def prior(subject: Subject) -> Picture:
     if any(outline.heights.max() > top for outline in outlines.values()):
         scope.append("The prior's peak is cut off.")
     marks = "circles are" if few else "bars count"
+    source = "learned" if shrinkage.population.given is None else "given"
+    why = "Noise scatters measurements beyond their true values, and shrinking undoes that."
+    wider = raw.size and np.ptp(ends[1]) > np.ptp(np.quantile(raw, [0.02, 0.98]))
+    # A prior learned from many rows follows them, whatever its far tails do.
+    if wider and (few or source == "given"):
+        why = "It reaches further than these measurements do"
+        why += _UNSURE if source == "learned" else "."
     reading = (
         f"The {marks} the measurements. The line is the prior: how true values are thought to be "
-        "spread. Noise scatters measurements beyond their true values, and shrinking undoes that."
+        f"spread. {why}"
     )
-    source = "learned" if shrinkage.population.given is None else "given"
     return Picture(f"The {source} prior, over the data", draw, " ".join(scope), reading)
 
 

@@ -64,6 +64,9 @@ class Subject:
     @property
     def quantity_name(self) -> str:
         name = self.result.quantity.name.removeprefix("true ")
+        columns = [column for column, role in self.result.layout.used.items() if role == "values"]
+        if name in ("value", "ratio") and len(columns) == 1 and columns[0].strip():
+            return fitted(columns[0], 40)
         # A symbol such as σ or k means something else as a capital.
         return name[0].upper() + name[1:] if len(name) > 3 and name.isascii() else name
 

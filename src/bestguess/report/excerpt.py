@@ -7,6 +7,7 @@ import numpy as np
 
 from bestguess.numerics.arrays import Array, Indices
 from bestguess.plots.subject import NAMED_ROWS, Subject
+from bestguess.tables.groups import joined_labels
 from bestguess.tables.notes import Notes
 from bestguess.tables.text import counted, estimate_decimals, safe, short_table
 
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
 _ALL_ROWS, _EACH_END, _EXAMPLES_OF_NOTES = 5000, 500, 100
 _INPUT_COLUMNS, _PRINTED_COLUMNS = 12, 11
 _LONGEST_CELL, _LONGEST_NAME = 60, 200
+
+# The verdicts stand before the figures behind them, which may need scrolling to.
+_FIRST = ("best_guess", "posterior_sd", "lower", "upper", "selected", "act")
 
 _MEANINGS = {
     "measured": "the raw value, before shrinking",
@@ -61,9 +65,11 @@ def excerpt(subject: Subject) -> Excerpt:
     # An added column has a suffix where the input has its name.
     named = dict(zip(added, frame.columns[-len(added) :], strict=True))
     labels = layout.labels(rows)
-    key = next((name for name in given[:50] if _spells(frame[name].to_list(), labels)), None)
-    others = [name for name in given if name != key]
-    cells = {name: frame[name].to_list() for name in named.values()}
+    key = next((name for name in given[:50] if joined_labels([frame[name]]) == labels), None)
+    unused = set(layout.unused)
+    others = sorted((name for name in given if name != key), key=unused.__contains__)
+    first = [name for name in _FIRST if name in named]
+    cells = {named[name]: frame[named[name]].to_list() for name in [*first, *named]}
     if subject.result.shrinkage is not None:
         raw = subject.raw(rows)
         own = next((name for name in others[:50] if _holds(frame[name], raw)), None)
@@ -131,10 +137,6 @@ def _holds(column: "pl.Series", raw: Array) -> bool:
     if not (column.dtype.is_numeric() or column.dtype.to_python() is str):
         return False
     return bool(np.allclose(column.cast(float, strict=False).to_numpy(), raw, 1e-12, 0, True))
-
-
-def _spells(cells: list[object], labels: list[str]) -> bool:
-    return all(str(cell) == label for cell, label in zip(cells, labels, strict=True))
 
 
 def _cut(text: str, longest: int) -> str:

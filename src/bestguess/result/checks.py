@@ -12,7 +12,9 @@ from bestguess.decisions.choices import Stakes
 from bestguess.errors import InputError, unknown_name
 from bestguess.models.quantity import Quantity
 from bestguess.numerics.arrays import Array, Indices
+from bestguess.tables.groups import as_label
 from bestguess.tables.layout import Layout
+from bestguess.tables.text import quoted
 
 
 def share(value: Any, name: str, example: float) -> float:
@@ -84,6 +86,7 @@ def rows_of(layout: Layout, chosen: Any) -> Indices:
         return _named(layout, [str(entry) for entry in entries])
     if entries.ndim != 1 or entries.dtype.kind not in "iu":
         raise InputError("Choose rows with a mask of True and False, by position, or by name.")
+    _refuse_ids(layout, entries)
     if (outside := entries[(entries >= layout.size) | (entries < -layout.size)]).size:
         raise InputError(
             f"There is no row at {outside[0]}: positions run from 0 to {layout.size - 1}."
@@ -91,10 +94,23 @@ def rows_of(layout: Layout, chosen: Any) -> Indices:
     return entries.astype(np.intp) % layout.size
 
 
+def _refuse_ids(layout: Layout, positions: Indices) -> None:
+    """A gene's number, read as a position, would give another gene's answer without a sign."""
+    for ids in layout.ids():
+        rows = np.flatnonzero(np.isin(ids, positions))
+        if (others := rows[ids[rows] != rows]).size:
+            number, [name] = int(ids[others[0]]), layout.labels(others[:1])
+            raise InputError(
+                f"Integers are positions, but {number} is also the id of another row. For that "
+                f"row write its name as text, {quoted(name)}; or give a mask of True and False."
+            )
+
+
 def _named(layout: Layout, names: list[str]) -> Indices:
     places: dict[str, list[int]] = {}
     for place, label in enumerate(layout.labels() if names else []):
         places.setdefault(label, []).append(place)
+    names = [name if name in places else as_label(name) for name in names]
     for name in names:
         if name not in places and re.fullmatch(r"row \d{1,18}", name):
             # A bisection, since a file's blank lines have numbers and no rows.

@@ -370,11 +370,13 @@ class Result:
     def _preview(self) -> tuple[ShortTable, list[str]]:
         if (size := self.layout.size) <= _SHOWN_ROWS:
             return short_table(self.table(polars=True)), self.sentences()
-        head = short_table(self.table(rows=np.arange(_SHOWN_ROWS), polars=True), size=size)
+        head = short_table(self.table(rows=np.arange(size) < _SHOWN_ROWS, polars=True), size=size)
         return head, [*sentences.named_remarks(self.notes, self.layout), *self.method()]
 
     def __repr__(self) -> str:
         table, said = self._preview()
+        notes = self.asked().notes if self.layout.size <= _SHOWN_ROWS else self.notes
+        table, said = table.with_marks(notes.counts(), said)
         return "\n".join([table.text(), *said])
 
     def _repr_html_(self) -> str:

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bestguess.decisions.evidence import Evidence
 from bestguess.decisions.steps import forwards, unmapped
 from bestguess.learning.model import Model
-from bestguess.numerics.arrays import Array, quiet
+from bestguess.numerics.arrays import Array, quiet, take
 from bestguess.result.answers import Answers
 from bestguess.tables.layout import Layout
 from bestguess.tables.notes import Notes
@@ -53,6 +54,10 @@ def of_check(result: "Result") -> list[str]:
     return check.sentences()
 
 
+def of_evidence(evidence: Evidence) -> list[str]:
+    return [*evidence.sentences(), "In the table, d is called test_statistic."]
+
+
 def _one(values: Array) -> float:
     return float(np.ravel(values)[0])
 
@@ -73,7 +78,7 @@ def _of_one(answers: Answers) -> Iterator[str]:
         chance = percent(_one(answers.chance))
         yield f"The chance that it is {request.side} {request.threshold:.12g} is {chance}."
     if request.null is not None:
-        yield from answers.evidence.sentences()
+        yield from of_evidence(answers.evidence)
     if request.decides:
         acting, not_acting = map(_one, answers.losses)
         yield (
@@ -140,7 +145,7 @@ def _of_many(answers: Answers) -> Iterator[str]:
             f"{percent(request.level)} or more."
         )
     if request.null is not None:
-        yield from answers.evidence.sentences()
+        yield from of_evidence(answers.evidence)
     if request.decides:
         count = np.count_nonzero(answers.losses[0] < answers.losses[1])
         yield f"Acting has the smaller expected loss for {count:,} of the {answers.size:,}."
@@ -184,10 +189,14 @@ def _selection(answers: Answers) -> Iterator[str]:
         return
     names = f": {_names(result.layout, rows.tolist())}" if rows.size <= _NAMED else ""
     yield f"{counted(rows.size, 'row')} {'is' if rows.size == 1 else 'are'} selected{rule}{names}."
+    within = None if result.shrinkage is None else result.shrinkage.rows.within
+    # Groups with priors of their own may be in different units.
+    if rows.size == 1 or (within is not None and len(take(within, rows).present()) > 1):
+        return
     # Effects add up. Proportions, variances and ratios do not.
     adds_up = result.quantity.lower < 0
-    total = result.total(rows, mean=not adds_up)
-    if rows.size > 1 and np.isfinite(total.point()):
+    total = result.total(answers.selected, mean=not adds_up)
+    if np.isfinite(total.point()):
         lower, upper = total.interval(request.level)
         raw = f", where the measurements give {number(total.raw, upper - lower)}"
         yield (
@@ -197,4 +206,5 @@ def _selection(answers: Answers) -> Iterator[str]:
 
 
 def _names(layout: Layout, rows: list[int]) -> str:
-    return ", ".join(safe(label)[:60] for label in layout.labels(rows))
+    names = [safe(name)[:60] for name in layout.mentions(rows)]
+    return ("; " if any("," in name for name in names) else ", ").join(names)

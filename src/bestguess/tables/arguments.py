@@ -34,6 +34,7 @@ class Arguments:
         self._origin = origin_of(self._frame) if self._file is None else self._file.origin
         self._rows: tuple[int, str] | None = None
         self._replicated = False
+        self._used: dict[str, str] = {}
         self._index = self._frame.index if frames.is_pandas(self._frame) else None
         self.notes = Notes()
         """What was noticed about the input's rows."""
@@ -47,6 +48,11 @@ class Arguments:
     @property
     def has_table(self) -> bool:
         return self._frame is not None
+
+    @property
+    def is_part(self) -> bool:
+        """Whether the table goes on beyond these rows."""
+        return self._origin.is_part
 
     @cached_property
     def groups(self) -> Groups | None:
@@ -75,6 +81,12 @@ class Arguments:
     def keys(self, argument: Any, name: str) -> Groups:
         """The groups made by one or more columns, named or given."""
         return group_rows(self._key_columns(argument, name))
+
+    def names(self, argument: Any, name: str) -> list[str]:
+        """The columns that an argument names, as the table spells them."""
+        listed = argument if is_list_of(argument, str) else [argument]
+        named = [each for each in listed if isinstance(each, str)] if self.has_table else []
+        return [self._find(each, name) for each in named]
 
     def is_numeric(self, argument: Any) -> bool:
         """Whether one column holds numbers, as against categories."""
@@ -125,7 +137,9 @@ class Arguments:
             source = frames.to_polars(source) if usable else None
         if source is None and self._index is not None:
             source = self._index.to_frame().iloc[:, :0]
-        layout = Layout(self.size, shown=columns, source=source, origin=self._origin)
+        layout = Layout(
+            self.size, shown=columns, source=source, origin=self._origin, used=dict(self._used)
+        )
         if rows == "samples" and (groups := self.groups) is not None:
             notes = Notes()
             for noted, text in self.notes.entries:
@@ -148,6 +162,8 @@ class Arguments:
         if self._frame is not None and is_list_of(argument, str):
             return side_by_side([self._named(each, name) for each in argument])
         origin = origin_of(argument)
+        if isinstance(own := getattr(argument, "name", None), str) and own:
+            self._used.setdefault(own, name)
         if frames.is_frame(argument):
             parts = [(argument[each], column_title(each)) for each in frames.column_names(argument)]
             return side_by_side([as_column(*part, origin) for part in parts])
@@ -167,6 +183,11 @@ class Arguments:
         return self._frame[name]
 
     def _find(self, argument: str, name: str) -> str:
+        found = self._spelled(argument, name)
+        self._used.setdefault(found, name)
+        return found
+
+    def _spelled(self, argument: str, name: str) -> str:
         if self._frame is None:
             raise InputError(
                 f"`{name}` is {quoted(argument)}, which is not a number. "

@@ -1,7 +1,7 @@
 """What differs between pandas, Polars and Arrow. None of them is imported until it is met."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -74,17 +74,20 @@ def to_series(cells: Any) -> "pl.Series":
     return pl.Series([None if item is None else str(item) for item in items], dtype=pl.String)
 
 
-def to_polars(frame: Any) -> "pl.DataFrame":
+def to_polars(frame: Any, only: Collection[str] | None = None) -> "pl.DataFrame":
     """Any frame as a Polars one. A pandas index that names its rows becomes a column."""
     import polars as pl
 
-    if isinstance(frame, pl.DataFrame):
-        return frame
+    def wanted(name: object) -> bool:
+        return only is None or str(name) in only
+
     if is_arrow_table(frame):
-        return pl.DataFrame(frame)
+        frame = pl.DataFrame(frame)
+    if isinstance(frame, pl.DataFrame):
+        return frame if only is None else pl.DataFrame([x for x in frame if wanted(x.name)])
     if is_pandas(frame) and has_named_rows(frame.index):
         frame = frame.reset_index(allow_duplicates=True)
-    return pl.DataFrame({str(name): to_series(cells) for name, cells in frame.items()})
+    return pl.DataFrame({str(name): to_series(x) for name, x in frame.items() if wanted(name)})
 
 
 def has_named_rows(index: Any) -> bool:

@@ -1,6 +1,7 @@
 """Rows grouped by their keys, in order of first appearance."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 MISSING_KEY = "(missing)"
+_WHOLE_WITH_POINT = r"^(-?[0-9]+)\.0$"
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +59,7 @@ class Groups:
 
     def labels_of(self, groups: Indices) -> list[str]:
         keys = (frames.take_rows(cells, self.first[groups]) for cells in self.keys.values())
-        return [", ".join(parts) for parts in zip(*map(as_labels, keys), strict=True)]
+        return joined_labels(keys)
 
     def distinct(self) -> dict[str, Any]:
         """The key columns with one row per group."""
@@ -77,8 +79,34 @@ class Groups:
         return np.cumsum(self.sizes) - self.sizes
 
 
-def as_labels(cells: Any) -> list[str]:
-    return [MISSING_KEY if cell is None else str(cell) for cell in frames.to_series(cells)]
+def as_label(cell: Any) -> str:
+    """A key as text. 1 and 1.0 are one key, since one blank cell makes floats of a column.
+
+    >>> as_label(1.0), as_label("1.0"), as_label("1.10"), as_label(None)
+    ('1', '1', '1.10', '(missing)')
+    """
+    text = MISSING_KEY if cell is None else str(cell)
+    return re.sub(_WHOLE_WITH_POINT, r"\1", text) if text.endswith(".0") else text
+
+
+def joined_labels(columns: Iterable[Any]) -> list[str]:
+    """Each row's keys as one name."""
+    labels = (map(as_label, frames.to_series(cells).to_list()) for cells in columns)
+    return [", ".join(parts) for parts in zip(*labels, strict=True)]
+
+
+def comparable(cells: "pl.Series") -> "pl.Series":
+    """Keys that are equal wherever their labels are."""
+    import polars as pl
+
+    from bestguess.tables.scanning import CELLS, rows_where
+
+    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return cells
+    texts = cells if cells.dtype == pl.String else cells.unique().cast(pl.String)
+    if not len(rows_where(texts, CELLS.str.ends_with(".0"))):
+        return cells
+    return cells.cast(pl.String).str.replace(_WHOLE_WITH_POINT, "$1")
 
 
 def group_rows(keys: Mapping[str, Any]) -> Groups:
@@ -89,7 +117,8 @@ def group_rows(keys: Mapping[str, Any]) -> Groups:
     kept = {
         name: cells if frames.is_pandas(cells) else series[name] for name, cells in keys.items()
     }
-    frame = pl.DataFrame({f"key{place}": cells for place, cells in enumerate(series.values())})
+    alike = map(comparable, series.values())
+    frame = pl.DataFrame({f"key{place}": cells for place, cells in enumerate(alike)})
     sizes = _run_sizes(frame)
     if sizes is not None:
         return Groups(kept, sizes, None)

@@ -2,16 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bestguess.numerics.arrays import Indices
+from bestguess.numerics.arrays import Array, Indices
 from bestguess.tables import frames
 from bestguess.tables.column import Origin
-from bestguess.tables.groups import Groups, as_labels
+from bestguess.tables.groups import Groups, joined_labels
 from bestguess.tables.notes import Notes
+from bestguess.tables.wanted import KEYS
+
+if TYPE_CHECKING:
+    from bestguess.tables.naming import Naming
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,22 +36,45 @@ class Layout:
     origin: Origin = field(default_factory=Origin)
     notes: Notes = field(default_factory=Notes)
     """What was noticed while reading, such as a cell that held #DIV/0!."""
+    used: Mapping[str, str] = field(default_factory=dict)
+    """The columns in use, each with the argument that took it."""
 
     @property
-    def cell_notes(self) -> list[tuple[Indices, str]]:
-        every = np.arange(self.size if self.notes else 0)
-        return [(every if rows is None else rows, text) for rows, text in self.notes.entries]
+    def unused(self) -> list[str]:
+        """The input's columns in the table that neither name its rows nor bear on the answers."""
+        if not self.keeps_rows:
+            return []
+        needed = {*self.used, *self._naming.columns}
+        return [name for name in self._naming.head.columns if name not in needed]
 
     def labels(self, rows: ArrayLike | None = None) -> list[str]:
-        """Names for some rows: their keys, else the first column of text, else their numbers."""
+        """Names for some rows: their keys, else the columns that name them, else their numbers."""
         chosen = np.arange(self.size)[slice(None) if rows is None else np.atleast_1d(rows)]
         if self.groups is not None:
             return self.groups.labels_of(chosen)
-        if self.keeps_rows and (name := self._naming_column()) is not None:
-            return as_labels(frames.to_polars(frames.take_rows(self.source, chosen))[name])
+        if self.keeps_rows and (names := self._naming.columns):
+            return joined_labels(frames.to_polars(frames.take_rows(self.source, chosen), names))
         if self.keeps_rows and frames.is_pandas(self.source):
             return [str(label) for label in self.source.index[chosen]]
         return [f"row {self.origin.number(row)}" for row in chosen]
+
+    def mentions(self, rows: ArrayLike) -> list[str]:
+        """The labels as a sentence has them, where "gene 829" says more than "829"."""
+        keys = (
+            [*self.groups.keys] if self.groups else self._naming.columns if self.keeps_rows else []
+        )
+        kind = keys[0] if len(keys) == 1 else ""
+        return [f"{kind} {x}".lstrip() if x.isdecimal() else x for x in self.labels(rows)]
+
+    def ids(self) -> list[Array]:
+        """Each set of numbers by which a user may know the rows. NaN where a row has none."""
+        from bestguess.tables.naming import as_numbers
+
+        if self.groups is not None:
+            columns = [*self.groups.distinct().values()] if len(self.groups.keys) == 1 else []
+        else:
+            columns = self._naming.ids() if self.keeps_rows else []
+        return [as_numbers(frames.to_series(cells)).to_numpy() for cells in columns]
 
     def table(
         self, added: Mapping[str, Any], polars: bool = False, rows: Indices | None = None
@@ -79,21 +107,11 @@ class Layout:
         to_arrow = frames.is_arrow_table(self.source) and not (self.keeps_rows or polars)
         return table.to_arrow() if to_arrow else table
 
-    def _naming_column(self) -> str | None:
-        import polars as pl
+    @cached_property
+    def _naming(self) -> "Naming":
+        from bestguess.tables.naming import Naming
 
-        from bestguess.tables.cells import holds_numbers
-
-        head = frames.to_polars(frames.take_rows(self.source, np.arange(min(self.size, 200))))
-        texts = head.select(pl.col(pl.String, pl.Categorical, pl.Enum))
-        names = [
-            cells
-            for cells in texts
-            if cells.count() and not any(holds_numbers(cells, mark) for mark in ".,")
-        ]
-        # A column such as "country" before "school" names a group, not the row.
-        distinct = [cells for cells in names if cells.n_unique() == head.height]
-        return next((cells.name for cells in distinct or names), None)
+        return Naming(self.source, [name for name, role in self.used.items() if role not in KEYS])
 
 
 def _take_each(columns: Mapping[str, Any], rows: Indices) -> dict[str, Any]:

@@ -2,16 +2,20 @@
 
 import html
 import math
+import re
 import unicodedata
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
 _DIGITS = 4
 _LONGEST_CELL = 40
-_SHORTEST_NOTE = 12
 _ESTIMATES = ("best_guess", "posterior_sd", "lower", "upper")
+# The answers that a narrow terminal does without, the least missed first.
+_SECONDARY = ("least_statistic", "posterior_sd", "loss_if_not", "loss_if_act")
+_LOSSES = ("loss_if_act", "loss_if_not")
+_LONG_DECIMAL = re.compile(r"\s*-?[0-9]+([.,])[0-9]{6,}([eE][-+]?[0-9]{1,2})?\s*")
 _DIRECTION_MARKS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
 
@@ -93,21 +97,43 @@ class ShortTable:
     numeric: Sequence[bool]
     omitted: int = 0
 
-    def text(self, width: int | None = None) -> str:
-        """Aligned lines. To fit `width`, notes and input columns give way, then the rest wraps."""
-        columns = [
-            _aligned([name, *map(_shortened, cells)], right)
-            for name, cells, right in zip(self.names, self.columns, self.numeric, strict=True)
-        ]
-        if width and self.names[-1].startswith("note"):
-            room = max(_SHORTEST_NOTE, width - _line_width(columns[:-1]) - 2)
-            columns[-1] = _aligned([_shortened(cell.rstrip(), room) for cell in columns[-1]], False)
-        answers = [place for place, name in enumerate(self.names) if name.startswith("best_guess")]
-        end = kept = answers[-1] if answers else 0
-        shown = columns
-        while width and kept > 1 and _line_width(shown) > width:
-            kept -= 1
-            shown = [*columns[:kept], ["…"] * len(columns[0]), *columns[end:]]
+    def with_marks(
+        self, notes: Iterable[str], said: Iterable[str]
+    ) -> "tuple[ShortTable, list[str]]":
+        """A number such as [1] in place of each note, and before the sentence that gives it."""
+        said, cells = list(said), list(self.columns[-1])
+        if not self.names[-1].startswith("note"):
+            return self, said
+        shown = [note for note in notes if any(safe(note) in cell for cell in cells)]
+        # One note may be part of a longer one.
+        for mark, note in sorted(enumerate(shown, 1), key=lambda each: -len(each[1])):
+            for place, sentence in enumerate(said):
+                if sentence == note or sentence.endswith(f": {note}"):
+                    said[place] = f"[{mark}] {sentence}"
+                    cells = [cell.replace(safe(note), f"[{mark}]") for cell in cells]
+        return replace(self, columns=[*self.columns[:-1], cells]), said
+
+    def text(self, width: int | None = None, unused: Collection[str] = ()) -> str:
+        """Aligned lines. To fit `width`, `unused` columns go, then minor answers; others wrap."""
+        columns = {
+            place: _aligned([name, *(_shortened(_brief(name, cell)) for cell in cells)], right)
+            for place, (name, cells, right) in enumerate(
+                zip(self.names, self.columns, self.numeric, strict=True)
+            )
+        }
+        places = {name: place for place, name in enumerate(self.names)}
+        spare = [places[name] for name in map(safe, unused) if name in places][::-1]
+        minor = [places[name] for name in _SECONDARY if name in places]
+        if (
+            width
+            and _line_width([x for at, x in columns.items() if at not in spare + minor]) > width
+        ):
+            minor = []  # it wraps anyway, and then has room for them
+        for place in spare + minor:
+            if width and _line_width(list(columns.values())) > width:
+                del columns[place]
+        hidden = [name for place, name in enumerate(self.names) if place not in columns]
+        shown = list(columns.values())
         blocks = [[shown[0]]]
         for cells in shown[1:]:
             if width and len(blocks[-1]) > 1 and _line_width([*blocks[-1], cells]) > width:
@@ -117,7 +143,10 @@ class ShortTable:
             "\n".join("  ".join(cells).rstrip() for cells in zip(*block, strict=True))
             for block in blocks
         )
-        return f"{text}\n{self._footer}" if self.omitted else text
+        lines = [text, self._footer] if self.omitted else [text]
+        if width and hidden:
+            lines.append(_shortened(f"No room for: {', '.join(hidden)}", width))
+        return "\n".join(lines)
 
     def html(self) -> str:
         def row(tag: str, cells: Sequence[str]) -> str:
@@ -156,14 +185,19 @@ def short_table(table: Any, *, max_rows: int = 20, size: int | None = None) -> S
     total = size or max(map(len, whole.values()), default=0)
     rows = max(map(len, head.values()), default=0)
     ours, widths, decimals = _estimate_names(head), _widths(head), estimate_decimals(head)
-    columns, past_input = {}, False
+    columns: dict[str, list[str]] = {}
+    past_input = False
     for name, cells in head.items():
         is_estimate = name in ours.values()
         past_input |= is_estimate
         if name in decimals:
             texts = [f"{x:z.{decimals[name]}f}" if _is_finite(x) else _cell(x, None) for x in cells]
-        elif past_input and not is_estimate:
-            texts = [_cell(cell, None) for cell in cells]
+        elif past_input and name in _LOSSES:
+            texts = [_loss(*row) for row in zip(cells, _stakes(head), strict=True)]
+        elif past_input and not is_estimate and not any(isinstance(x, str) for x in cells):
+            texts = [f"{x:.1e}" if _is_tiny(x) else _cell(x, None) for x in cells]
+        elif columns and not is_estimate:
+            texts = [_input(cell, width) for cell, width in zip(cells, widths, strict=True)]
         else:
             texts = [_cell(cell, width) for cell, width in zip(cells, widths, strict=True)]
         if any(texts) or name == ours["best_guess"]:
@@ -174,6 +208,16 @@ def short_table(table: Any, *, max_rows: int = 20, size: int | None = None) -> S
         numeric=[all(map(_looks_numeric, texts)) for texts in columns.values()],
         omitted=total - rows,
     )
+
+
+def best_selected(table: Any, count: int, *, lowest: bool) -> Any:
+    """The best `count` selected rows of a Polars frame of answers."""
+    selected, guess = (
+        [name for name in table.columns if name.replace("_guess", "") == own][-1]
+        for own in ("selected", "best")
+    )
+    chosen = table.filter(table[selected])
+    return chosen[chosen[guess].arg_sort(descending=not lowest, nulls_last=True).head(count)]
 
 
 def estimate_decimals(table: Mapping[str, Sequence[Any]]) -> dict[str, int]:
@@ -210,6 +254,36 @@ def _cell(cell: Any, width: float | None) -> str:
     if isinstance(cell, Real) and not isinstance(cell, Integral):
         return number(float(cell), width)
     return safe(cell)
+
+
+def _input(cell: Any, width: float | None) -> str:
+    """A file's cells are text, whose long decimals are rounded as numbers would be."""
+    if not (isinstance(cell, str) and (found := _LONG_DECIMAL.fullmatch(cell))):
+        return _cell(cell, width)
+    return number(float(cell.replace(",", ".")), width).replace(",", "").replace(".", found[1])
+
+
+def _stakes(table: Mapping[str, Sequence[Any]]) -> list[float]:
+    """The larger of each row's two expected losses."""
+    rows = zip(*(table[name] for name in _LOSSES if name in table), strict=True)
+    return [max(filter(_is_finite, losses), default=0.0) for losses in rows]
+
+
+def _loss(cell: Any, stake: float) -> str:
+    """A loss that is nothing beside that of the other choice shows as 0."""
+    return "0" if _is_finite(cell) and abs(cell) < 1e-4 * stake else _cell(cell, None)
+
+
+def _is_tiny(cell: Any) -> bool:
+    return _is_finite(cell) and 0 < abs(cell) < 1e-4
+
+
+def _brief(name: str, cell: str) -> str:
+    """The strength of the evidence alone, as the sentences say what it is against."""
+    if name != "evidence":
+        return cell
+    cell = cell.removesuffix(" evidence against the null").removesuffix(", given the data")
+    return "none" if cell == "no real" else cell
 
 
 def _looks_numeric(text: str) -> bool:

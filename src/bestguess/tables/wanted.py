@@ -12,7 +12,7 @@ NUMBERS = (
     *("exposure", "exposures", "sample_mean", "sample_sd", "known_mean"),
     *("sample_maximum", "sample_correlation", "total_time", "censored"),
 )
-KEYS = ("by", "within")
+KEYS = ("by", "within", "group")
 OTHERS = ("covariates",)
 
 
