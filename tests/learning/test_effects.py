@@ -37,3 +37,14 @@ def test_real_differences_between_categories_are_kept():
     effects, category = rng.normal(0, 3, 30), np.arange(600) % 30
     result = shrink.means(rng.normal(effects[category]), se=1, covariates=category.astype(str))
     assert np.polyfit(effects[category], result.point(), 1)[0] == pytest.approx(1, abs=0.03)
+
+
+def test_a_saved_prior_is_as_unsure_of_a_category_as_the_fit_was(tmp_path):
+    events, region = [0, 0, 0, 20, 30, 25, 40, 28, 33], list("aaabbbccc")
+    fitted = shrink.rates(events, 300, covariates={"region": region})
+    fitted.prior.save(tmp_path / "prior.json")
+    new = shrink.rates(
+        [0, 150], 300, covariates={"region": ["a", "unseen"]}, prior=tmp_path / "prior.json"
+    )
+    assert new.interval()[1][0] == pytest.approx(fitted.interval()[1][0], rel=0.5)
+    assert new.point()[1] == pytest.approx(0.5, rel=0.02)

@@ -83,6 +83,15 @@ def explained(terms: Sequence[Term], rows: Observed) -> Array:
     return total
 
 
+def unsureness(terms: Sequence[Term], rows: Observed) -> Array:
+    """The SD of each row's centre, from the `errors` of its categories."""
+    variance = np.zeros(1)
+    for term in terms:
+        if term.errors and isinstance(values := _covariate(term, rows).values, Categories):
+            variance = variance + np.square(term.errors)[values.among(term.levels)]
+    return np.sqrt(variance)
+
+
 def _covariate(term: Term, rows: Observed) -> Covariate:
     for covariate in rows.covariates:
         if covariate.name == term.name and isinstance(covariate.values, Categories) == bool(

@@ -46,7 +46,9 @@ class Model:
         residual = Flat() if self.fit is None else from_distribution(self.fit.predictive)
         if self.trend is None:
             return residual
-        return msgspec.structs.replace(self.trend.shape, residual=residual)
+        shape, known = self.trend.shape, self.trend.uncertainty
+        terms = shape.terms if known is None else known.for_new_rows
+        return msgspec.structs.replace(shape, residual=residual, terms=terms)
 
     def scenarios(self) -> list[tuple[float, "Model"]]:
         """Models with known priors, whose spread is the uncertainty of this one."""

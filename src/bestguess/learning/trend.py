@@ -7,7 +7,7 @@ from functools import partial
 import msgspec
 import numpy as np
 
-from bestguess.learning.design import design, explained, lay_out
+from bestguess.learning.design import design, explained, lay_out, unsureness
 from bestguess.learning.effects import kindred_columns, learned_ridge
 from bestguess.learning.fit import Family
 from bestguess.learning.observed import Observed
@@ -32,6 +32,8 @@ class Uncertainty:
     covariance: Array
     between: float
     typical_weight: float
+    for_new_rows: Sequence[Term]
+    """The terms, with the errors of their categories."""
 
 
 @dataclass(frozen=True)
@@ -82,9 +84,9 @@ class Trend:
         return data.detrended(shift, stretch)
 
     def left_out(self, rows: Observed) -> tuple[Array, Array]:
-        """For fitted rows: how each centre moves when its own row is left out, and its SD."""
+        """How each centre moves when its own row is left out of the fit, and its SD."""
         if (known := self.uncertainty) is None:
-            return np.zeros(1), np.zeros(1)
+            return np.zeros(1), unsureness(self.shape.terms, rows)
 
         def of_block(block: slice) -> Array:
             part = rows.take(block)
@@ -163,7 +165,25 @@ def fit_trend(passes: Passes, family: Family, example: Likelihood, count: float)
     trend = Trend(Trending(Flat(), fitted, float(origin + slopes[0])))
     if not uncertain:
         return replace(trend, textbook=True)
-    return replace(trend, uncertainty=Uncertainty(covariance, between, information[0, 0] / count))
+    weight, typical = information[0, 0] / count, information[0] / information[0, 0]
+    with_errors = [
+        _with_errors(term, slice(start, stop), covariance, typical, 1 / ridge[start], weight)
+        for term, start, stop in zip(fitted, ends, ends[1:], strict=False)
+    ]
+    return replace(trend, uncertainty=Uncertainty(covariance, between, weight, with_errors))
+
+
+def _with_errors(
+    term: Term, own: slice, covariance: Array, typical: Array, unseen: float, weight: float
+) -> Term:
+    """For a row that is `typical` but for its category. One `unseen` adds that variance."""
+    if not term.levels:
+        return term
+    rows = np.tile(typical, (term.width + 1, 1))
+    rows[:, own] = np.vstack([np.eye(term.width), np.full(term.width, 1 / term.width)])
+    variances = np.vecdot(rows @ covariance, rows) + unseen * np.eye(term.width + 1)[-1]
+    errors = np.sqrt(np.where(variances * weight > _NEGLIGIBLE, variances, 0.0))
+    return msgspec.structs.replace(term, errors=errors.tolist())
 
 
 def _sums(

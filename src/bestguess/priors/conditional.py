@@ -23,6 +23,8 @@ class Term(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_default
     scale: float = 1.0
     knots: Sequence[float] = ()
     levels: Sequence[str] = ()
+    errors: Sequence[float] = ()
+    """How unsure the centre is, as an SD: for each of the `levels`, and last for any other."""
 
     @property
     def width(self) -> int:
@@ -50,7 +52,9 @@ class Trending(Prior, frozen=True):
         self._settle("se_range", positive=True, several=True)
         for term in self.terms:
             increasing = all(a < b for a, b in zip(term.knots, term.knots[1:], strict=False))
-            if len(term.coefficients) != term.width or not (term.scale > 0 and increasing):
+            counted = len(term.coefficients) == term.width
+            counted &= not term.errors or len(term.errors) == len(term.levels) + 1 > 1
+            if not (counted and term.scale > 0 and increasing):
                 raise InputError(f"The prior's term for {term.name!r} does not add up.")
 
     @property

@@ -126,3 +126,13 @@ def test_events_far_rarer_than_one_a_row(prior):
 def test_the_prior_lets_a_wild_new_row_keep_its_value():
     prior = shrink.means(BASE, se=1).prior
     assert_allclose(shrink.means([60, -1e4], se=1, prior=prior).point(), [60, -1e4], atol=0.2)
+
+
+def test_rare_large_wins_are_not_drawn_to_the_next_largest():
+    rng, pulled = np.random.default_rng(2), []
+    for _ in range(120):
+        se = np.exp(rng.normal(0, 0.5, 300))
+        value = rng.normal((rng.random(300) < 0.04) * rng.exponential(5, 300), se)
+        pulled.extend(((value - shrink.means(value, se).point()) / se)[value > 10 * se])
+    # Under the true prior they move by se/5 errors.
+    assert max(pulled) < 2

@@ -38,7 +38,18 @@ def far_tails(rows: Standardised, cells: Cells, widest: float) -> tuple[Array, A
         weights *= np.exp(-np.where(gentle, 0.5, 2) * rows.unit * beyond)
     table = np.stack([weights, centres, OVERLAP * sizes])
     outside = (centres < cells.edges[0]) | (centres > cells.edges[-1])
-    return table[:, outside & (beyond == 0)], table[:, beyond > 0]
+    for_wild = np.hstack([table[:, outside & (beyond == 0)], _shoulders(rows, cells, widest)])
+    return for_wild, table[:, beyond > 0]
+
+
+def _shoulders(rows: Standardised, cells: Cells, widest: float) -> Array:
+    """Broad mass for the wild rows near each end, which the outermost cells would else pull in."""
+    ends = cells.edges[[0, -1], None]
+    near = ~rows.tame & (rows.values / ends > 0) & (rows.values / ends < 2)
+    counts = near @ rows.weights
+    centres = near @ (rows.weights * rows.values) / (counts + 1e-300)
+    widths = np.minimum(0.3 * np.abs(centres), OVERLAP * widest)
+    return np.stack([counts / rows.count, centres, widths])[:, counts > 0]
 
 
 def depths(
