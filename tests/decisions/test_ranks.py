@@ -76,3 +76,13 @@ def test_one_unit_beats_another_by_name():
     assert result.prob_beats("a", "a") == 0
     with pytest.raises(InputError, match="no unit 'd'"):
         result.prob_beats("a", "d")
+
+
+def test_interpolated_quantiles_hardly_move_the_ranks_of_a_long_table():
+    rng = np.random.default_rng(0)
+    se = rng.lognormal(0, 0.3, 10_000)
+    result = shrink.means(rng.normal(rng.standard_t(3, se.size), se), se)
+    draws = result.posterior.rvs(200, rng=0)
+    above = 1 + se.size - np.sort(draws, axis=None).searchsorted(draws) / len(draws)
+    noise = above.std(axis=0) / np.sqrt(len(draws))
+    assert (np.abs(result.ranks().point() - above.mean(axis=0)) < 5 * noise + 10).all()

@@ -56,7 +56,7 @@ class Ranking:
         size = units.size
         tails, masses = _rule(units)
         sign = -1.0 if lowest_first else 1.0
-        merits = sign * per_row(posterior.quantile(tails, upper=not lowest_first), size)
+        merits = sign * per_row(posterior.coarse_quantile(tails, upper=not lowest_first), size)
         order, starts = _order(merits, masses)
         levels, own = (order // size).astype(np.int16), np.minimum(units, 1)
         reached = np.cumsum(np.append(0.0, masses))

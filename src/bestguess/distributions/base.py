@@ -27,7 +27,7 @@ from bestguess.numerics.roots import newton
 from bestguess.numerics.special import LOG_ROOT_TWO_PI
 
 Question: TypeAlias = Callable[..., Array]
-Smooth: TypeAlias = Literal["linear", "log"] | None
+Smooth: TypeAlias = Literal["linear", "log", "coarse"] | None
 
 # Panel edges as normal scores. The outer ones leave out 1e-33 of the mass.
 SCORES = np.array([-12, -7.5, -4.5, -2, 0, 2, 4.5, 7.5, 12.0])[:, None]
@@ -140,6 +140,10 @@ class Distribution(Batch):
         first, last = self.support()[:: int(sign)]
         return np.where(tail == 0, first, np.where(tail == 1, last, found))
 
+    def coarse_quantile(self, tail: Numbers, *, upper: bool) -> Array:
+        """`quantile`, which in a long table may have only three or four digits."""
+        return self.quantile(tail, upper=upper)
+
     def between(self, tail: float) -> Array:
         """The values that leave `tail` below and above, stacked."""
         return stack(self.ppf(tail), self.isf(tail))
@@ -222,7 +226,8 @@ class Distribution(Batch):
         This is how to ask anything of a posterior: memory stays bounded, all cores work, and a
         block is always a concrete distribution. Whatever differs by row must be in `arguments`.
         `cost` is the number of evaluations per row that the question holds at once. `smooth`
-        allows interpolation between rows, of the answer or (if it is positive) of its log.
+        allows interpolation between rows, of the answer or (if it is positive) of its log; a
+        coarse one needs few digits.
         """
 
         def ask(rows: slice) -> Array:

@@ -44,6 +44,9 @@ class Composite(Distribution):
     def quantile(self, tail: Numbers, *, upper: bool) -> Array:
         return self._ask("isf" if upper else "ppf", tail, smooth="linear")
 
+    def coarse_quantile(self, tail: Numbers, *, upper: bool) -> Array:
+        return self._ask("isf" if upper else "ppf", tail, smooth="coarse")
+
     def between(self, tail: float) -> Array:
         return self._ask("between", tail, smooth="linear")
 

@@ -196,6 +196,9 @@ class Affine(Composite):
     def quantile(self, tail: Numbers, *, upper: bool) -> Array:
         return self.shift + self.stretch * self.source.quantile(tail, upper=upper)
 
+    def coarse_quantile(self, tail: Numbers, *, upper: bool) -> Array:
+        return self.shift + self.stretch * self.source.coarse_quantile(tail, upper=upper)
+
     def between(self, tail: float) -> Array:
         return self.shift + self.stretch * self.source.between(tail)
 

@@ -43,10 +43,14 @@ class Updated(Composite):
     """Whether answers may be interpolated between rows."""
 
     @cached_property
-    def terms(self) -> int:
+    def _example(self) -> Distribution:
         if self.size <= 256:
-            return self._whole.terms
-        return self.updater(self.data.take(slice(0, None, self.size // 8))).terms
+            return self._whole
+        return self.updater(self.data.take(slice(0, None, self.size // 8)))
+
+    @property
+    def terms(self) -> int:
+        return self._example.terms
 
     @cached_property
     def _whole(self) -> Distribution:
@@ -70,13 +74,14 @@ class Updated(Composite):
         work = cost * self.terms * (1 if self.terms == 1 or not arguments else 8)
         if not (smooth and self.smooth) or row_count(arguments) > 1 or work < _COSTLY:
             return exact(self.data)
-        return _interpolated(exact, self.data, logarithmic=smooth == "log")
+        # An answer that rests on a point mass must come back exactly, or it would break ties.
+        if smooth == "coarse" and len(self._example.atoms()):
+            smooth = "linear"
+        return _interpolated(exact, self.data, smooth)
 
 
 @one_blas_thread()
-def _interpolated(
-    exact: Callable[[Likelihood], Array], data: Likelihood, *, logarithmic: bool
-) -> Array:
+def _interpolated(exact: Callable[[Likelihood], Array], data: Likelihood, smooth: Smooth) -> Array:
     if not interpolation.worthwhile(data.size, second_varies=False):
         return exact(data)
     (value, se), extra = data.working(), shared(data.extra())
@@ -87,7 +92,7 @@ def _interpolated(
         kinds = distinct(*keys)[1]
         common = np.flatnonzero(np.bincount(kinds) >= 1000)
         groups = [np.flatnonzero(kinds == kind) for kind in common]
-        parts = [_interpolated(exact, data.take(rows), logarithmic=logarithmic) for rows in groups]
+        parts = [_interpolated(exact, data.take(rows), smooth) for rows in groups]
         if (rest := np.flatnonzero(~np.isin(kinds, common))).size:
             groups.append(rest)
             parts.append(exact(data.take(rest)))
@@ -106,7 +111,12 @@ def _interpolated(
         return exact(data.take(rows))
 
     return interpolation.interpolate(
-        at_points, at_rows, per_row(value, data.size), log_se, logarithmic=logarithmic
+        at_points,
+        at_rows,
+        per_row(value, data.size),
+        log_se,
+        logarithmic=smooth == "log",
+        coarse=smooth == "coarse",
     )
 
 

@@ -11,11 +11,11 @@ from functools import cache
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from bestguess.numerics.arrays import Array, Indices, Mask, floats, per_row, quiet, take
+from bestguess.numerics.arrays import Array, Indices, floats, per_row, quiet, take
 from bestguess.numerics.blocks import map_threads, slices
 
 _TERMS = (14, 9)
-_TOLERANCE = 2e-8
+_FINE, _COARSE = 2e-8, 1e-3
 _LEVELS = 5
 # Points per node from which a patch repays its nodes, given that some patches fail.
 _PAYOFF = 2.5
@@ -71,12 +71,13 @@ def interpolate(
     second: Array,
     *,
     logarithmic: bool,
+    coarse: bool = False,
 ) -> Array:
     """The function at every (first, second), as (..., rows).
 
     `at_points` computes it anywhere, and `at_rows` at some of the given points. The error is
-    about 1e-8 of the function's range over a patch or, if `logarithmic`, of its value.
-    A unit step in `second` must be a large one.
+    about 1e-8 of the function's range over a patch or, if `logarithmic`, of its value;
+    1e-3 if `coarse`. A unit step in `second` must be a large one.
     """
     probe = at_rows(np.arange(2))
     answers = np.empty((probe.size // 2, first.size))
@@ -98,7 +99,8 @@ def interpolate(
         failed = crowded.copy()
         if crowded.any():
             patches = np.flatnonzero(crowded)
-            series, accurate = _fit(at_points, axes, patches, logarithmic)
+            series, error = _fit(at_points, axes, patches, logarithmic)
+            accurate = error <= (_COARSE if coarse else _FINE)
             failed[patches[accurate]] = False
             jobs = [
                 (patch, slice(start + span.start, start + span.stop), series[:, index])
@@ -136,8 +138,8 @@ def _fit(
     axes: list[_Axis],
     patches: Indices,
     logarithmic: bool,
-) -> tuple[Array, Mask]:
-    """Coefficients as (outputs, patches, terms, terms), and which patches can be trusted."""
+) -> tuple[Array, Array]:
+    """Coefficients as (outputs, patches, terms, terms), and each patch's relative error."""
     first, second = np.broadcast_arrays(
         axes[0].nodes(patches)[:, :, None], axes[1].nodes(patches)[:, None, :]
     )
@@ -153,7 +155,7 @@ def _fit(
         error += np.abs(series[..., -1]).max(axis=2)
     unit = 1.0 if logarithmic else np.ptp(rise, axis=(2, 3))
     series[:, :, :1, :1] += corner
-    return series, (error <= _TOLERANCE * unit).all(axis=0) & np.isfinite(error).all(axis=0)
+    return series, np.where(error == 0, 0.0, error / unit).max(axis=0)
 
 
 def _evaluate(
