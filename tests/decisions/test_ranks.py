@@ -82,7 +82,6 @@ def test_interpolated_quantiles_hardly_move_the_ranks_of_a_long_table():
     rng = np.random.default_rng(0)
     se = rng.lognormal(0, 0.3, 10_000)
     result = shrink.means(rng.normal(rng.standard_t(3, se.size), se), se)
-    draws = result.posterior.rvs(200, rng=0)
-    above = 1 + se.size - np.sort(draws, axis=None).searchsorted(draws) / len(draws)
-    noise = above.std(axis=0) / np.sqrt(len(draws))
-    assert (np.abs(result.ranks().point() - above.mean(axis=0)) < 5 * noise + 10).all()
+    even = result.posterior.ppf((np.arange(100)[:, None] + 0.5) / 100)
+    above = 0.5 + se.size - np.sort(even, axis=None).searchsorted(even) / len(even)
+    assert np.abs(result.ranks().point() - above.mean(axis=0)).max() < 0.003 * se.size
