@@ -143,3 +143,10 @@ def test_readings_that_tie_get_one_note(prior):
     notes = shrink.variances(np.array(readings), prior=prior).table(polars=True)["note"]
     assert notes[0] == "A variance of 0, as from rounded readings, so it borrows from the others."
     assert notes[1] == "No information, so it gets the prior."
+
+
+@pytest.mark.parametrize("df", [1, 2, 3])
+def test_a_variance_of_zero_gets_the_point_to_which_an_inverse_gamma_collapses(df):
+    variances = np.append(0, np.linspace(0.9, 1.1, 999))
+    result = shrink.variances(variances, df=df, prior="inverse-gamma")
+    assert result.point() == pytest.approx(np.full(1000, variances.mean()))

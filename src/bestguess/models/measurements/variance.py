@@ -72,6 +72,8 @@ class VarianceMeasurement(Likelihood):
     def conjugate(self, components: Distribution) -> list[Piece] | None:
         half = self.df / 2
         squares = half * self.variance
+        # At a variance of exactly 0 the density is 0 or infinite, whatever the truth.
+        positive = np.maximum(self.variance, 1e-300)
         if isinstance(components, Flat):
             shape = np.where((half > 1) & (squares > 0), half - 1, np.nan)
             return [Piece(np.log(half / shape) + 0 * squares, Gamma(shape, squares, -1.0))]
@@ -80,9 +82,9 @@ class VarianceMeasurement(Likelihood):
             shape, scale = floats(components.shape), components.scale
             constant = log_rising(shape, half) - half * np.log(scale / half) - special.gammaln(half)
             log_marginal = constant - (shape + half) * np.log1p(squares / scale)
-            log_marginal += special.xlogy(half - 1, np.maximum(self.variance, 1e-300))
+            log_marginal += special.xlogy(half - 1, positive)
             return [Piece(log_marginal, posterior)]
-        return super().conjugate(components)
+        return Likelihood.conjugate(replace(self, variance=positive), components)
 
     def posterior_under(self, components: Distribution) -> Distribution | None:
         if not (isinstance(components, Gamma) and components.power == -1):
