@@ -101,3 +101,13 @@ def test_a_pooled_sd_of_readings_is_not_taken_for_a_standard_error():
     assert whole.interval() == bare.interval()
     whole, bare = (shrink.means([[1.3, 1.31]], prior=p) for p in (pooled, pooled.prior))
     assert whole.posterior.std() > 3 * bare.posterior.std()
+
+
+@pytest.mark.parametrize(
+    "context", [{"within": SITES}, {"covariates": np.arange(20.0) % 3}], ids=list
+)
+def test_a_conditional_inverse_gamma_still_counts_a_variance_of_zero_as_data(context):
+    variances = np.append(0, np.geomspace(0.1, 10, 19))
+    learned = shrink.variances(variances, df=6, prior="inverse-gamma", **context)
+    reused = shrink.variances(variances, df=6, prior=learned.prior, **context)
+    assert reused.point("entropy") == pytest.approx(learned.point("entropy"))

@@ -7,7 +7,7 @@ from bestguess.models.measurements.binomial import BinomialMeasurement
 from bestguess.models.measurements.normal import NormalMeasurement
 from bestguess.models.measurements.poisson import PoissonMeasurement
 from bestguess.models.measurements.variance import VarianceMeasurement
-from bestguess.priors import InverseGamma
+from bestguess.priors import Grouped, InverseGamma, Trending
 from bestguess.shrink import units
 from bestguess.shrink.job import Job, read_prior, runs
 
@@ -98,8 +98,6 @@ def variances(
     1.75
     """
     prior = read_prior(prior)
-    # Only the inverse gamma has an answer of its own for a variance of 0.
-    keep_ties = isinstance(prior, InverseGamma) or prior == "inverse-gamma"
     return Job.of(
         "variances",
         VarianceMeasurement.quantity,
@@ -109,7 +107,7 @@ def variances(
             df=df,
             sample_sd=sample_sd,
             n=n,
-            keep_ties=keep_ties,
+            keep_ties=_is_inverse_gamma(prior),
         ),
         data=data,
         prior=prior,
@@ -184,3 +182,13 @@ def rates(
         covariates=covariates,
         weights=weights,
     )
+
+
+def _is_inverse_gamma(prior: Any) -> bool:
+    """Only that family has an answer of its own for a variance of 0."""
+    match prior:
+        case Grouped():
+            return any(map(_is_inverse_gamma, prior.priors.values()))
+        case Trending():
+            return _is_inverse_gamma(prior.residual)
+    return isinstance(prior, InverseGamma) or prior == "inverse-gamma"
