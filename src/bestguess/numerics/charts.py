@@ -6,13 +6,13 @@ smooth over most of their range, in any number of coordinates, and needs far few
 
 import math
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from bestguess.numerics.arrays import Array, Indices, floats, quiet
+from bestguess.numerics.arrays import Array, Indices, quiet
 from bestguess.numerics.blocks import map_blocks
+from bestguess.numerics.chebyshev import basis
 
 # A bound on the last coefficients. The error is several times smaller.
 _TOLERANCE = 1e-8
@@ -50,7 +50,7 @@ def charted(
         if terms.prod() > min(rows.size / _PAYOFF, budget):
             continue
         budget -= int(terms.prod())
-        grid = np.meshgrid(*(_basis(count)[0] for count in terms), indexing="ij")
+        grid = np.meshgrid(*(basis(count).nodes for count in terms), indexing="ij")
         values = at_points(*(m + h * x.ravel() for m, h, x in zip(middle, half, grid, strict=True)))
         in_logs = logarithmic and bool((values > 0).all())
         unit = 1.0 if in_logs else np.abs(values).max(axis=-1, keepdims=True) + 1e-300
@@ -80,18 +80,11 @@ def charted(
     return answers
 
 
-@cache
-def _basis(count: int) -> tuple[Array, Array]:
-    """Nodes inside [-1, 1], and the matrix from values there to coefficients."""
-    nodes = chebyshev.chebpts1(count)
-    return nodes, floats(np.linalg.inv(chebyshev.chebvander(nodes, count - 1)))
-
-
 def _fit(values: Array, terms: Indices) -> tuple[Array, Array]:
     """Coefficients as (outputs, *terms), and the size of the last two along each coordinate."""
     series = values.reshape(-1, *terms)
     for count in terms:
-        series = np.tensordot(series, _basis(count)[1], (1, 1))
+        series = np.tensordot(series, basis(count).transform, (1, 1))
     errors = [
         np.abs(series.take([-2, -1], axis)).max() if count > 1 else 0.0
         for axis, count in enumerate(terms, 1)

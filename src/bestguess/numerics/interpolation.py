@@ -6,13 +6,12 @@ last coefficients show it accurate; otherwise it is quartered. All other points 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
-from numpy.polynomial import chebyshev
 
-from bestguess.numerics.arrays import Array, Indices, floats, per_row, quiet, take
+from bestguess.numerics.arrays import Array, Indices, per_row, quiet, take
 from bestguess.numerics.blocks import map_threads, slices
+from bestguess.numerics.chebyshev import basis
 
 _TERMS = (14, 9)
 _FINE, _COARSE = 2e-8, 1e-3
@@ -24,13 +23,6 @@ _PAYOFF = 2.5
 def worthwhile(size: int, *, second_varies: bool) -> bool:
     """Whether `size` points are enough to fill some patches."""
     return size >= (8000 if second_varies else 1000)
-
-
-@cache
-def _basis(count: int) -> tuple[Array, Array]:
-    """Nodes on [-1, 1], ends included, and the matrix from values there to coefficients."""
-    points = np.cos(np.linspace(np.pi, 0, count))
-    return points, floats(np.linalg.inv(chebyshev.chebvander(points, count - 1)))
 
 
 @dataclass(frozen=True)
@@ -51,7 +43,8 @@ class _Axis:
         return cls(values, (low + high) / 2, (high - low) / 2, terms)
 
     def nodes(self, patches: Indices) -> Array:
-        return self.middle[patches, None] + self.half[patches, None] * _basis(self.terms)[0]
+        standard = basis(self.terms, ends=True).nodes
+        return self.middle[patches, None] + self.half[patches, None] * standard
 
     def polynomials(self, patch: int, span: slice) -> Array:
         doubled = (take(self.values, span) - self.middle[patch]) * (2 / (self.half[patch] or 1))
@@ -149,7 +142,8 @@ def _fit(
     # With the corner taken out, a constant comes back exactly, as a point mass must.
     corner = values[:, :, :1, :1]
     rise = np.where(values == corner, 0.0, values - corner)
-    series = _basis(axes[0].terms)[1] @ rise @ _basis(axes[1].terms)[1].T
+    across, along = (basis(axis.terms, ends=True).transform for axis in axes)
+    series = across @ rise @ along.T
     error = np.abs(series[:, :, -2:]).max(axis=(2, 3))
     if axes[1].terms > 1:
         error += np.abs(series[..., -1]).max(axis=2)

@@ -5,16 +5,15 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.polynomial import chebyshev, polynomial
+from numpy.polynomial import polynomial
 
 from bestguess.numerics.arrays import Array, floats, quiet
+from bestguess.numerics.chebyshev import basis
 
 _CELLS = 1024
 _TERMS = 8
 # A bound on the last Chebyshev term. The error is several times smaller.
 _TOLERANCE = 5e-9
-# The ends are nodes, so neighbouring cells meet.
-_NODES = (1 - np.cos(np.linspace(0, np.pi, _TERMS))) / 2
 
 
 @dataclass(frozen=True)
@@ -41,11 +40,13 @@ class Lookup:
         """`function` takes and gives a flat array. The absolute error is about 1e-9."""
         first, last = np.clip(np.arcsinh((floats(ends) - centre) / scale), -12, 12)
         step = (last - first) / _CELLS
-        places = centre + scale * np.sinh(first + step * (np.arange(_CELLS) + _NODES[:, None]))
+        chebyshev = basis(_TERMS, ends=True)
+        nodes = (chebyshev.nodes + 1) / 2
+        places = centre + scale * np.sinh(first + step * (np.arange(_CELLS) + nodes[:, None]))
         values = function(places.ravel()).reshape(places.shape)
         rise = values - values[0]
-        last_term = np.linalg.inv(chebyshev.chebvander(2 * _NODES - 1, _TERMS - 1))[-1] @ rise
-        powers = np.linalg.inv(polynomial.polyvander(_NODES, _TERMS - 1)) @ rise
+        last_term = chebyshev.transform[-1] @ rise
+        powers = np.linalg.inv(polynomial.polyvander(nodes, _TERMS - 1)) @ rise
         powers[0] += values[0]
         powers = np.where(np.abs(last_term) < _TOLERANCE, powers, np.nan)
         padded = np.pad(powers, ((0, 0), (1, 1)), constant_values=np.nan)

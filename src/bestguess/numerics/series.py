@@ -8,18 +8,15 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from bestguess.numerics.arrays import Array, Numbers, floats
+from bestguess.numerics.chebyshev import basis
 
+_TERMS = 13
 _MOST_PANELS = 256
 
 
 def sample_points(left: Array, right: Array, terms: int) -> Array:
     """Where to sample each panel, as (terms, panels). None is at an end, which may be a cliff."""
-    return left + np.multiply.outer(chebyshev.chebpts1(terms) + 1, (right - left) / 2)
-
-
-def _coefficients(values: Array) -> Array:
-    terms = values.shape[1]
-    return np.linalg.inv(chebyshev.chebvander(chebyshev.chebpts1(terms), terms - 1)) @ values
+    return left + np.multiply.outer(basis(terms).nodes + 1, (right - left) / 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +28,7 @@ class Series:
     @classmethod
     def through(cls, edges: Array, values: Array) -> Self:
         """From the values at the `sample_points`, as (outputs, terms, panels)."""
-        return cls(edges, _coefficients(values))
+        return cls(edges, basis(values.shape[1]).transform @ values)
 
     @classmethod
     def fit(
@@ -49,9 +46,9 @@ class Series:
         left, right = edges[:-1], edges[1:]
         starts, kept, before = [], [], np.full(left.size, np.inf)
         for remaining in range(halvings, -1, -1):
-            points = sample_points(left, right, 13)
+            points = sample_points(left, right, _TERMS)
             values = function(points.ravel()).reshape(-1, *points.shape)
-            series = _coefficients(values)
+            series = basis(_TERMS).transform @ values
             excess = np.abs(series[0, -2:]).max(axis=0) / tolerance(values[0])
             # A small error that halving did not lessen is rounding noise.
             rough = (excess > 1) & ((excess > 1000) | (excess < before / 3))
