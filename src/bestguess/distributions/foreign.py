@@ -11,15 +11,20 @@ from bestguess.distributions.coordinates import Asinh, Coordinate, opening
 from bestguess.numerics.arrays import Array, Numbers, floats
 from bestguess.numerics.caching import cached_property
 
+_NEWER_NAMES = {"sf": "ccdf", "ppf": "icdf", "isf": "iccdf"}
+
+
+def ask_scipy(distribution: Any, method: str, x: Numbers) -> Array:
+    """Call a method by its classic name, on either kind of SciPy distribution."""
+    name = method if hasattr(distribution, method) else _NEWER_NAMES[method]
+    return floats(getattr(distribution, name)(x))
+
 
 @dataclass(frozen=True, eq=False)
 class Foreign(Distribution):
     """`frozen` is of SciPy's classic kind (`stats.gamma(2)`) or its newer (`stats.Normal()`)."""
 
     frozen: Any
-
-    def _call(self, classic: str, newer: str, x: Numbers) -> Array:
-        return floats(getattr(self.frozen, classic if hasattr(self.frozen, classic) else newer)(x))
 
     @cached_property
     def coordinate(self) -> Coordinate:
@@ -45,10 +50,10 @@ class Foreign(Distribution):
         return floats(self.frozen.cdf(x))
 
     def sf(self, x: Numbers) -> Array:
-        return self._call("sf", "ccdf", x)
+        return ask_scipy(self.frozen, "sf", x)
 
     def quantile(self, tail: Numbers, *, upper: bool) -> Array:
-        return self._call("isf", "iccdf", tail) if upper else self._call("ppf", "icdf", tail)
+        return ask_scipy(self.frozen, "isf" if upper else "ppf", tail)
 
     @cached_property
     def _edges(self) -> Array:

@@ -9,7 +9,10 @@ from bestguess.distributions.base import Distribution, scores_before
 from bestguess.distributions.coordinates import LOG, Coordinate
 from bestguess.numerics.arrays import Array, Numbers, floats
 from bestguess.numerics.distinct import once_each
-from bestguess.numerics.special import LOG_ROOT_TWO_PI, log_rising, stirling_remainder
+from bestguess.numerics.special import (
+    log_gamma_peak,
+    log_rising,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +38,7 @@ class Gamma(Distribution):
     def log_density(self, u: Array) -> Array:
         # About the mode, as the usual form cancels for a large shape.
         a = self.shape
-        height = 0.5 * np.log(a) - LOG_ROOT_TWO_PI - stirling_remainder(a) - np.log(abs(self.power))
+        height = log_gamma_peak(a) - np.log(abs(self.power))
         v = (u - (np.log(self.scale) + self.power * np.log(a))) / self.power
         return a * (v - np.expm1(v)) + height
 

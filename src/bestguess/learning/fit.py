@@ -61,3 +61,8 @@ class Family:
     """How covariates are fitted: by weight, without (as limma), or carrying their uncertainty."""
     follows_se: bool = False
     """Whether the prior of means may depend on the standard error."""
+
+
+def least_spread(error: float, count: float) -> float:
+    """About the least SD of the truth that `count` rows with this error can tell from none."""
+    return 0.8 * error * (2 / count) ** 0.25

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from bestguess.distributions.coordinates import Asinh, Coordinate, Log, Logit
+from bestguess.distributions.foreign import ask_scipy
 from bestguess.numerics.adaptive import integrals
 from bestguess.numerics.arrays import Array, Batch, Indices, floats, per_row, stack, take
 from bestguess.numerics.caching import cached_property
@@ -65,9 +66,6 @@ class ScipyReadings(Readings):
     def _made(self) -> Any:
         return self.make(*self.parameters)
 
-    def _call(self, classic: str, newer: str, x: Array) -> Array:
-        return floats(getattr(self._made, classic if hasattr(self._made, classic) else newer)(x))
-
     def logpdf(self, x: Array) -> Array:
         return floats(self._made.logpmf(x) if self.discrete else self._made.logpdf(x))
 
@@ -75,10 +73,11 @@ class ScipyReadings(Readings):
         return per_row(floats(stack(*self._made.support())), self.size)
 
     def middle(self) -> Array:
-        return per_row(self._call("ppf", "icdf", np.full(1, 0.5)), self.size)
+        return per_row(ask_scipy(self._made, "ppf", np.full(1, 0.5)), self.size)
 
     def landmarks(self) -> Array:
-        lower, upper = self._call("ppf", "icdf", _TAILS), self._call("isf", "iccdf", _TAILS[::-1])
+        lower = ask_scipy(self._made, "ppf", _TAILS)
+        upper = ask_scipy(self._made, "isf", _TAILS[::-1])
         marks = np.concatenate(
             [per_row(lower, self.size), [self.middle()], per_row(upper, self.size)]
         )

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from bestguess.numerics.arrays import Array, Indices, Numbers, per_row
+from bestguess.numerics.arrays import Array, Indices, Numbers, per_row, row_totals
 from bestguess.numerics.blocks import slices
 from bestguess.numerics.quadrature import NODES, Panels, nodes
 
@@ -43,9 +43,6 @@ def integrals(
     left, right, rows = edges[:-1][wide], edges[1:][wide], np.nonzero(wide)[1]
     measure = _summed if discrete else _integrated
 
-    def by_row(values: Array, rows: Indices) -> Array:
-        return np.stack([np.bincount(rows, each, size) for each in values])
-
     total: Numbers = 0.0
     magnitude = floor
     for halvings in range(_MOST_HALVINGS + 1):
@@ -53,12 +50,12 @@ def integrals(
         area, error = np.concatenate(
             [measure(integrand, left[part], right[part], rows[part]) for part in parts], axis=-1
         )
-        allowed = tolerance * (magnitude + by_row(np.abs(area), rows))
+        allowed = tolerance * (magnitude + row_totals(np.abs(area), rows, size))
         rough = (error > allowed[:, rows]).any(axis=0) & (halvings < _MOST_HALVINGS)
         # Over `most` unresolved panels in a row are rounding noise, which no halving removes.
         rough &= np.bincount(rows[rough], minlength=size)[rows] < most
-        total = total + by_row(area[:, ~rough], rows[~rough])
-        magnitude = magnitude + by_row(np.abs(area[:, ~rough]), rows[~rough])
+        total = total + row_totals(area[:, ~rough], rows[~rough], size)
+        magnitude = magnitude + row_totals(np.abs(area[:, ~rough]), rows[~rough], size)
         if not rough.any():
             break
         left, right, rows = left[rough], right[rough], np.tile(rows[rough], 2)

@@ -105,3 +105,8 @@ def stack(*values: Numbers) -> Array:
 def pick(values: Array, index: Indices) -> Array:
     """From (choices, rows), each row's entry at `index`, which is (..., rows)."""
     return values[index, np.arange(values.shape[-1])]
+
+
+def row_totals(values: Array, rows: Indices, size: int) -> Array:
+    """From (outputs, terms) and the row that each term belongs to, sums as (outputs, rows)."""
+    return np.stack([np.bincount(rows, each, size) for each in values])

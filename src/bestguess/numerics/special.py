@@ -23,6 +23,11 @@ def stirling_remainder(a: Numbers) -> Array:
     return np.where(a < 20, direct, _stirling_series(a))
 
 
+def log_gamma_peak(shape: Numbers) -> Array:
+    """The log density of v = log(Y/shape) for a gamma Y, less shape · (v − expm1(v))."""
+    return 0.5 * np.log(shape) - LOG_ROOT_TWO_PI - stirling_remainder(shape)
+
+
 @quiet
 def log_rising(a: Numbers, steps: Numbers) -> Array:
     """log Γ(a + steps) − log Γ(a), which as written has no digit left at a = 1e16."""

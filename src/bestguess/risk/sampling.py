@@ -13,7 +13,16 @@ from scipy import special
 
 from bestguess.distributions.gamma import Gamma
 from bestguess.numerics.adaptive import gauss_rule, integrals
-from bestguess.numerics.arrays import Array, Batch, Indices, Numbers, per_row, stack, take
+from bestguess.numerics.arrays import (
+    Array,
+    Batch,
+    Indices,
+    Numbers,
+    per_row,
+    row_totals,
+    stack,
+    take,
+)
 from bestguess.numerics.caching import cached_property
 from bestguess.numerics.special import LOG_ROOT_TWO_PI
 from bestguess.risk.estimators import Divisor
@@ -33,7 +42,7 @@ class Rule:
 
     def total(self, values: Array) -> Array:
         """From (outputs, nodes) to each row's integral, as (outputs, rows)."""
-        return np.stack([np.bincount(self.rows, self.weight * each, self.size) for each in values])
+        return row_totals(self.weight * values, self.rows, self.size)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ from scipy import special
 
 from bestguess.distributions.base import Distribution
 from bestguess.learning.auto.events import kinds_of_events, pooled_value
+from bestguess.learning.fit import least_spread
 from bestguess.learning.passes import Passes
 from bestguess.learning.summary import summarise
 from bestguess.models.likelihood import Likelihood
@@ -67,8 +68,7 @@ class Standardised:
 
     @property
     def resolution(self) -> float:
-        """About the least SD of the truth that the rows could tell from none."""
-        return 0.8 * self.error * (2 / self.count) ** 0.25
+        return least_spread(self.error, self.count)
 
     @property
     def warnings(self) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from bestguess.learning.named.outcome import collapsed, column, single
 from bestguess.learning.named.sketch import Sketch
 from bestguess.learning.passes import Passes
 from bestguess.numerics.arrays import Array, stack
-from bestguess.numerics.special import LOG_ROOT_TWO_PI, stirling_remainder
+from bestguess.numerics.special import log_gamma_peak
 
 _LEAST_DF, _FIRST_DF, _MOST_DF = 0.1, 4.0, 1e5
 # The log of the share of a Student density that its normal terms may leave out.
@@ -111,7 +111,7 @@ def _student_log_likelihoods(sketch: Sketch, points: Array) -> Array:
     nodes = np.arange(lowest, highest + step, max(step, (highest - lowest) / 1000))
 
     log_precision = log_variance[:, None] - nodes
-    height = 0.5 * np.log(half) - LOG_ROOT_TWO_PI - stirling_remainder(half)
+    height = log_gamma_peak(half)
     weights = np.exp(half[:, None] * (log_precision - np.expm1(log_precision)) + height[:, None])
     weights *= nodes[1] - nodes[0]
     totals = np.empty(centres.size)

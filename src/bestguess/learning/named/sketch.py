@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from bestguess.distributions.base import Distribution
+from bestguess.learning.fit import least_spread
 from bestguess.learning.observed import Observed
 from bestguess.learning.passes import Passes
 from bestguess.learning.summary import Summary, summarise
@@ -76,8 +77,7 @@ class Sketch:
 
     @property
     def resolution(self) -> float:
-        """About the least spread that so many rows can tell from none."""
-        return float(0.8 * self.summary.quantiles(self.se, 0.5) * (2 / self.summary.count) ** 0.25)
+        return least_spread(float(self.summary.quantiles(self.se, 0.5)), self.summary.count)
 
     @property
     def quadrature_error(self) -> float:

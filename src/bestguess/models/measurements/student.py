@@ -12,7 +12,7 @@ from bestguess.distributions.symmetric import Student
 from bestguess.models.likelihood import Likelihood, Piece
 from bestguess.models.measurements.normal import NormalMeasurement
 from bestguess.numerics.arrays import Array, quiet
-from bestguess.numerics.special import LOG_ROOT_TWO_PI, stirling_remainder
+from bestguess.numerics.special import log_gamma_peak
 
 # From here a Student likelihood is normal to every digit that matters.
 MOST_DF = 1e12
@@ -81,7 +81,7 @@ class StudentMeasurement(NormalMeasurement):
         wanted = (highest - lowest) * np.sqrt(half + 3.5)
         count = int(min(np.nan_to_num(wanted).max(initial=2), _MOST_TERMS)) + 2
         nodes = lowest + (highest - lowest) * np.linspace(0, 1, count)[:, None]
-        height = 0.5 * np.log(half) - LOG_ROOT_TWO_PI - stirling_remainder(half)
+        height = log_gamma_peak(half)
         step = (highest - lowest) / (count - 1)
         return half * (nodes - np.expm1(nodes)) + height + np.log(step), nodes
 

@@ -12,7 +12,17 @@ from bestguess.models.belief import Belief
 from bestguess.models.own.family import Family
 from bestguess.models.own.posterior import Marginal
 from bestguess.numerics.adaptive import gauss_rule, integrals
-from bestguess.numerics.arrays import Array, Indices, Mask, Numbers, Rows, floats, per_row, quiet
+from bestguess.numerics.arrays import (
+    Array,
+    Indices,
+    Mask,
+    Numbers,
+    Rows,
+    floats,
+    per_row,
+    quiet,
+    row_totals,
+)
 from bestguess.numerics.caching import cached_property
 from bestguess.numerics.roots import root_between
 from bestguess.numerics.series import Series
@@ -198,7 +208,7 @@ class IntegratedBelief(OwnBelief):
             # Each node costs a search, so no more are spent on looking for kinks.
             nodes = 12 if self.observations < _FEW_READINGS else 6 if self.needs_nuisance else 8
             u, weights, rows = gauss_rule(edges, nodes)
-            totals = floats([np.bincount(rows, weights * each) for each in integrand(u, rows)])
+            totals = row_totals(weights * integrand(u, rows), rows, null.size)
         else:
             floor = np.array([[0], [np.inf], [0]])
             totals = integrals(
