@@ -112,10 +112,6 @@ class Likelihood(Batch):
         terms = np.concatenate([np.atleast_2d(piece.log_marginal) for piece in pieces])
         return terms if len(terms) == count else log_sum_exp(terms.reshape(-1, count, self.size))
 
-    def simulate(self, truth: Array, rng: np.random.Generator) -> Self:
-        """New data of the same precision, given true values that broadcast with the rows."""
-        raise NotImplementedError
-
     def detrended(self, shift: Array, stretch: Numbers) -> Self:
         """The data about u, where the truth is shift + stretch · u on the working scale.
 

@@ -25,10 +25,7 @@ def risk_curves(
     *,
     x: str | None,
     y: str = "risk",
-    by: str = "estimator",
-    xlabel: str | None = None,
     ylabel: str | None = None,
-    title: str | None = None,
     ax: "Axes | None" = None,
     path: str | PathLike[str] | None = None,
 ) -> "Axes":
@@ -38,14 +35,14 @@ def risk_curves(
     >>> [line.get_label() for line in risk_curves(table, x="n").lines]
     ['a', 'b']
     """
-    names, risks = np.asarray(table[by], str), floats(table[y])
+    names, risks = np.asarray(table["estimator"], str), floats(table[y])
     if not np.isfinite(risks).any():
         raise InputError(f"No estimator has a finite {y} to draw. Choose another `loss`.")
-    title, ylabel = title or f"The {y.replace('_', ' ')} of each {by}", ylabel or y
+    title, ylabel = f"The {y.replace('_', ' ')} of each estimator", ylabel or y
     ylabel = ylabel[0].upper() + ylabel[1:]
     if x is None or np.unique(table[x]).size == 1:
         return show(_bars(names, risks, title, ylabel), ax, path)
-    return show(_curves(names, floats(table[x]), risks, title, xlabel or x, ylabel), ax, path)
+    return show(_curves(names, floats(table[x]), risks, title, x, ylabel), ax, path)
 
 
 def _scale(values: Array, ratio: float) -> Scale:

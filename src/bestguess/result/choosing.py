@@ -60,7 +60,7 @@ def false_sign_rate(result: "Result", null: float | None) -> Array:
                 f"The {quantity.name} cannot be negative, so it has no sign. "
                 "Give the value to compare it with as `null`."
             )
-        nulls = backwards(steps, np.zeros(1)) if shrinkage is None else shrinkage.nulls(0.0)
+        nulls = backwards(steps, np.zeros(1)) if shrinkage is None else shrinkage.nulls()
     return per_row(selection.false_sign_rate(belief.posterior, nulls), result.layout.size)
 
 

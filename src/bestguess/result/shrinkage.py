@@ -43,9 +43,9 @@ class Shrinkage:
     def check(self) -> Check | None:
         return check(self.population, self.rows)
 
-    def nulls(self, default: float) -> Array:
-        """Where each row's prior has a point mass that does not move with a trend."""
-        nulls = np.full(self.rows.size, default)
+    def nulls(self) -> Array:
+        """Where each row's prior has a point mass that does not move with a trend; else 0."""
+        nulls = np.zeros(self.rows.size)
         for own, _, model in self.population.split(self.rows):
             if model.fit is not None and model.fit.null is not None and model.trend is None:
                 nulls[own] = model.fit.null

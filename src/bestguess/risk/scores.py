@@ -148,7 +148,7 @@ class Trial:
 
     def _nearness(self, actual: Distribution, guess: Array, scores: Array) -> Array:
         """The chance that the guess loses less than the raw score."""
-        if guess is scores or (guess == scores).all():
+        if (guess == scores).all():
             return floats(0.5)
         cost = self.loss if self.loss.name != "intrinsic" else lambda a, b: (a - b) ** 2
         even = root_between(lambda x: cost(guess, x) - cost(scores, x), guess, scores, 0.0)

@@ -106,10 +106,6 @@ class BinomialMeasurement(Likelihood):
         centre, width = self.outline(components)
         return self.component(centre + self.shift, width)
 
-    def simulate(self, truth: Array, rng: np.random.Generator) -> Self:
-        successes = rng.binomial(np.rint(self.trials).astype(np.int64), truth)
-        return replace(self, successes=floats(successes))
-
     def detrended(self, shift: Array, stretch: Numbers) -> Self:
         return replace(self, shift=shift)
 

@@ -93,9 +93,6 @@ class NormalMeasurement(Likelihood):
         tilt = steepness**2 / 2 - side * (self.value - centre) / width
         return Piece(tilt + cut.log_mass - np.log(2 * width), cut)
 
-    def simulate(self, truth: Array, rng: np.random.Generator) -> Self:
-        return replace(self, value=rng.normal(truth, self.se))
-
     def detrended(self, shift: Array, stretch: Numbers) -> Self:
         return replace(self, value=(self.value - shift) / stretch, se=self.se / stretch)
 

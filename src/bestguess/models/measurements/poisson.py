@@ -13,7 +13,7 @@ from bestguess.distributions.gamma import Gamma
 from bestguess.models.divergences import POISSON
 from bestguess.models.likelihood import Likelihood, Piece
 from bestguess.models.quantity import Quantity
-from bestguess.numerics.arrays import Array, Numbers, floats
+from bestguess.numerics.arrays import Array, Numbers
 from bestguess.numerics.special import log_rising
 
 
@@ -76,9 +76,6 @@ class PoissonMeasurement(Likelihood):
         if not (isinstance(components, Gamma) and components.power == 1):
             return None
         return Gamma(components.shape + self.count, 1 / (1 / components.scale + self.exposure))
-
-    def simulate(self, truth: Array, rng: np.random.Generator) -> Self:
-        return replace(self, count=floats(rng.poisson(np.minimum(truth * self.exposure, 1e18))))
 
     def detrended(self, shift: Array, stretch: Numbers) -> Self:
         return replace(self, exposure=self.exposure * np.exp(shift))

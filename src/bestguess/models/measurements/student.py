@@ -1,7 +1,6 @@
 """A measurement whose standard error is estimated: (value − truth)/se is Student's t."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -84,7 +83,3 @@ class StudentMeasurement(NormalMeasurement):
         height = log_gamma_peak(half)
         step = (highest - lowest) / (count - 1)
         return half * (nodes - np.expm1(nodes)) + height + np.log(step), nodes
-
-    def simulate(self, truth: Array, rng: np.random.Generator) -> Self:
-        shape = np.broadcast_shapes(truth.shape, (self.size,))
-        return replace(self, value=truth + self.se * rng.standard_t(self.df, shape))

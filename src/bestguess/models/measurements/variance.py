@@ -92,8 +92,5 @@ class VarianceMeasurement(Likelihood):
         half = self.df / 2
         return Gamma(components.shape + half, components.scale + half * self.variance, -1.0)
 
-    def simulate(self, truth: Array, rng: np.random.Generator) -> Self:
-        return replace(self, variance=rng.gamma(self.df / 2, 2 * truth / self.df))
-
     def detrended(self, shift: Array, stretch: Numbers) -> Self:
         return replace(self, variance=self.variance / np.exp(shift))
