@@ -91,11 +91,9 @@ class Model:
             return rows.data.alone()
         if self.trend is None:
             return posterior_of(rows.data, self.fit.update)
-        shift, stretch = self.trend.place(rows)
-        move, blur = self.trend.left_out(rows)
-        shift = shift + move if move.any() else shift
+        shift, stretch, blur = self.trend.place_without_own(rows)
         data = self.trend.removed(rows.data, shift, stretch)
-        return data.retrended(_with_blur(data, blur / stretch, self.fit.update), shift, stretch)
+        return data.retrended(_with_blur(data, blur, self.fit.update), shift, stretch)
 
     def priors(self, rows: Observed) -> Distribution:
         """Each row's own prior."""
@@ -193,12 +191,9 @@ def learn_model(passes: Passes, family: Family, options: Options) -> Model:
 def _residuals(passes: Passes, trend: Trend | None) -> Passes:
     def residual(part: Observed) -> Observed:
         assert trend is not None
-        shift, stretch = trend.place(part)
-        move, blur = trend.left_out(part)
-        data = trend.removed(part.data, shift + move if move.any() else shift, stretch)
-        return Observed(
-            Blurred(data, blur / stretch).weakened() if blur.any() else data, part.weight
-        )
+        shift, stretch, blur = trend.place_without_own(part)
+        data = trend.removed(part.data, shift, stretch)
+        return Observed(Blurred(data, blur).weakened() if blur.any() else data, part.weight)
 
     return passes if trend is None else passes.changed(residual)
 

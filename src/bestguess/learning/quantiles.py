@@ -1,6 +1,7 @@
 """Exact quantiles of a table that is seen only in passes."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -20,24 +21,23 @@ def quantiles(passes: Passes, column: Callable[[Observed], Array], shares: list[
     # The bits of the wanted values are found sixteen at a time, from a histogram of each.
     found = np.zeros(ranks.size, np.uint64)
     for shift in range(64 - _BITS, -1, -_BITS):
-
-        def histograms(part: Observed, found: Array = found, shift: int = shift) -> Array:  # type: ignore[assignment]
-            bits = _ordered_bits(per_row(column(part), part.size).view(np.uint64)) >> np.uint64(
-                shift
-            )
-            digits, leading = (
-                (bits & np.uint64(2**_BITS - 1)).astype(np.intp),
-                bits >> np.uint64(_BITS),
-            )
-            chosen = (leading == prefix for prefix in found)
-            return np.stack([np.bincount(digits[c], part.weights[c], 2**_BITS) for c in chosen])
-
+        histograms = partial(_histograms, column=column, prefixes=found, shift=shift)
         reached = np.cumsum(passes.sum(histograms), axis=1)
         digit = (reached <= np.minimum(ranks, reached[:, -1] * (1 - 1e-15))[:, None]).sum(axis=1)
         ranks = ranks - np.where(digit > 0, reached[np.arange(ranks.size), digit - 1], 0)
         found = found << np.uint64(_BITS) | digit.astype(np.uint64)
     below, above = np.split(_unordered_bits(found).view(np.float64), 2)
     return below + (above - below) * (places % 1)
+
+
+def _histograms(
+    part: Observed, column: Callable[[Observed], Array], prefixes: np.ndarray, shift: int
+) -> Array:
+    """For each prefix, the weight of each digit at `shift` among the values that start so."""
+    bits = _ordered_bits(per_row(column(part), part.size).view(np.uint64)) >> np.uint64(shift)
+    digits, leading = (bits & np.uint64(2**_BITS - 1)).astype(np.intp), bits >> np.uint64(_BITS)
+    chosen = (leading == prefix for prefix in prefixes)
+    return np.stack([np.bincount(digits[own], part.weights[own], 2**_BITS) for own in chosen])
 
 
 def _selected(values: Array, shares: list[float]) -> Array:

@@ -102,8 +102,7 @@ class _Survey:
             columns = zip(
                 *([per_row(c, r.size) for c in r.data.columns()] for r in both), strict=True
             )
-            joined = iter(shared(np.concatenate(pair)) for pair in columns)
-            data = self.example.with_arrays(lambda _: next(joined))
+            data = self.example.with_columns(shared(np.concatenate(pair)) for pair in columns)
             rows = _tallied(data, np.concatenate([r.weights for r in both]), self.most)
         return _Survey(rows, self.most, np.minimum(self.lowest, other.lowest), self.example)
 

@@ -83,7 +83,13 @@ class Trend:
             return BetaRegression(data.successes, data.trials, shift)
         return data.detrended(shift, stretch)
 
-    def left_out(self, rows: Observed) -> tuple[Array, Array]:
+    def place_without_own(self, rows: Observed) -> tuple[Array, Numbers, Array]:
+        """`place` with each row left out of the fit, and the shift's SD over the stretch."""
+        shift, stretch = self.place(rows)
+        move, blur = self._left_out(rows)
+        return shift + move if move.any() else shift, stretch, blur / stretch
+
+    def _left_out(self, rows: Observed) -> tuple[Array, Array]:
         """How each centre moves when its own row is left out of the fit, and its SD."""
         if (known := self.uncertainty) is None:
             return np.zeros(1), unsureness(self.shape.terms, rows)

@@ -1,6 +1,6 @@
 """One noisy measurement per row, of a member of a population."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self
 
@@ -132,6 +132,11 @@ class Likelihood(Batch):
 
     def columns(self) -> list[Array]:
         return [floats(value) for _, value in self._fields()]
+
+    def with_columns(self, columns: Iterable[Array]) -> Self:
+        """The same kind of data, from arrays in the order of `columns`."""
+        names = (name for name, _ in self._fields())
+        return type(self)(**dict(zip(names, columns, strict=True)))
 
     def missing(self) -> Mask:
         absent = np.zeros(self.size, np.bool_)

@@ -125,9 +125,8 @@ def _joined(parts: Sequence[Observed]) -> Observed:
         return Categories(join(codes), list(place))
 
     leading, *others = map(join, zip(*(part.data.columns() for part in parts), strict=True))
-    columns = iter([leading, *map(shared, others)])
     return Observed(
-        first.data.with_arrays(lambda _: next(columns)),
+        first.data.with_columns([leading, *map(shared, others)]),
         shared(join([part.weight for part in parts])),
         tuple(
             Covariate(same[0].name, join([each.values for each in same]))

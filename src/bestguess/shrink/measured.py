@@ -64,8 +64,8 @@ def measured(
     layout = inputs.layout(rows="samples" if units.pooled_rows else "input", shown=units.shown)
     first, *others = units.data.columns()
     # The first column sets the size. Equal entries elsewhere are kept once, which saves work.
-    columns = iter([per_row(np.atleast_1d(first), layout.size), *map(shared, others)])
-    data = units.data.with_arrays(lambda _: next(columns))
+    columns = [per_row(np.atleast_1d(first), layout.size), *map(shared, others)]
+    data = units.data.with_columns(columns)
     return Measured(Observed(data, weight, found, groups), layout, units)
 
 
