@@ -1,6 +1,5 @@
 """`compare.means`."""
 
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from bestguess.errors import InputError, unknown_name
 from bestguess.models.measurements.normal import NormalMeasurement
 from bestguess.numerics.arrays import quiet
 from bestguess.priors.families import Plain, as_plain
+from bestguess.priors.written import read_prior
 from bestguess.risk.scores import CRITERIA, Estimator, Trial
 from bestguess.tables.text import percent
 
@@ -89,9 +89,7 @@ def means(
 
 
 def _given(prior: Any, name: str) -> Plain:
-    if isinstance(prior, str | PathLike):
-        prior = priors.parse(str(prior))
-    if isinstance(prior, str):
+    if isinstance(prior := read_prior(prior), str):
         raise InputError(
             f"There is no table to learn {prior!r} from. "
             f"Write `{name}` out, as in 'normal(110, 15)', or give a saved one."

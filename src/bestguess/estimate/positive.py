@@ -121,7 +121,7 @@ def uniform_maximum(
 
 def _not_negative(inputs: Arguments, values: Any, what: str) -> tuple[Column, Samples]:
     column = inputs.column(values, "values")
-    column.refuse(column.values < 0, f"{what} cannot be negative. Correct it or leave it empty.")
+    column.refuse_negative(what)
     return column, inputs.samples(column)
 
 

@@ -8,8 +8,9 @@ import numpy as np
 from bestguess.errors import InputError
 from bestguess.estimate.answers import Gap, missing
 from bestguess.numerics.arrays import Array, floats, per_row
-from bestguess.tables.amounts import LARGEST, amount, unit_totals
+from bestguess.tables.amounts import amount, unit_totals
 from bestguess.tables.arguments import Arguments
+from bestguess.tables.column import LARGEST
 from bestguess.tables.layout import Layout
 from bestguess.tables.samples import Samples
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from bestguess.models.own.family import Family, Parameter, WrittenReadings
 from bestguess.models.readings import ScipyReadings, total_mass
 from bestguess.numerics.arrays import Array, floats
 from bestguess.priors.families import as_plain
+from bestguess.priors.written import read_prior
 
 _EXAMPLE = 'as in {"rate": (0, inf)}'
 _ONE_READING = (
@@ -150,9 +150,7 @@ def log_prior_of(prior: Any, family: Family, readings: Array) -> Callable[[Array
     """The log prior density of a place."""
     if prior is None or (isinstance(prior, str) and prior.lower() == "jeffreys"):
         return _jeffreys(family, readings)
-    log_density = _log_density(
-        priors.parse(str(prior)) if isinstance(prior, str | PathLike) else prior, family
-    )
+    log_density = _log_density(read_prior(prior), family)
 
     def log_prior(place: Array) -> Array:
         pairs = zip(family.parameters, place, strict=True)

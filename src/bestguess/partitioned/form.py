@@ -8,6 +8,7 @@ import polars as pl
 from bestguess.errors import InputError
 from bestguess.tables.cells import is_missing, tidy
 from bestguess.tables.column import Origin
+from bestguess.tables.scanning import TEXT_TYPES
 from bestguess.tables.table import Dialect, Table
 from bestguess.tables.text import quoted
 from bestguess.tables.wanted import Wanted
@@ -84,7 +85,7 @@ class Form:
             return one
         if name in self.empty:
             return two
-        if all(kind in (pl.String, pl.Categorical, pl.Enum) for kind in (one, two)):
+        if all(kind in TEXT_TYPES for kind in (one, two)):
             return pl.String()
         times = isinstance(one, pl.Datetime) and isinstance(two, pl.Datetime)
         if (one.is_numeric() and two.is_numeric()) or (times and one.time_zone == two.time_zone):  # type: ignore[attr-defined]

@@ -44,6 +44,11 @@ def parse(text: str) -> Prior | str:
     return prior
 
 
+def read_prior(prior: Any) -> Any:
+    """An argument with any text or path in it parsed. Anything else comes back as it is."""
+    return parse(str(prior)) if isinstance(prior, str | os.PathLike) else prior
+
+
 def _value(node: ast.expr) -> Any:
     if isinstance(node, ast.List | ast.Tuple):
         return [_value(item) for item in node.elts]

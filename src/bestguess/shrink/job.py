@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial, wraps
 from numbers import Real
-from os import PathLike
 from typing import Any, ParamSpec
 
 import numpy as np
@@ -23,6 +22,7 @@ from bestguess.models.posterior import MeasuredBelief
 from bestguess.models.quantity import Quantity
 from bestguess.numerics.arrays import Array, quiet
 from bestguess.priors.base import Subject
+from bestguess.priors.written import read_prior
 from bestguess.result import Result, Shrinkage
 from bestguess.shrink import remarks
 from bestguess.shrink.measured import Measured, Units, measured
@@ -119,11 +119,6 @@ def runs(plan: Callable[Call, Job]) -> Callable[Call, Result]:
 
     vars(verb)["__signature__"] = inspect.signature(plan).replace(return_annotation=Result)
     return verb
-
-
-def read_prior(prior: Any) -> Any:
-    """The prior that some text or a file stands for. A family's name stays a name."""
-    return priors.parse(str(prior)) if isinstance(prior, str | PathLike) else prior
 
 
 def _log(ratio: Array) -> Array:

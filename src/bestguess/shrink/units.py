@@ -20,10 +20,9 @@ from bestguess.tables.amounts import (
     unit_totals,
 )
 from bestguess.tables.arguments import Arguments
-from bestguess.tables.column import Column
+from bestguess.tables.column import LARGEST, Column
 from bestguess.tables.errors_given import standard_errors
 
-_LARGEST = 1e150  # squares of larger numbers overflow, and of their reciprocals vanish
 _RANGE = "Numbers over 1e150, or errors under 1e-150, cannot be squared. Change the unit."
 
 
@@ -41,8 +40,8 @@ def of_means(inputs: Arguments, values: Any, *, ratio: bool, **errors: Any) -> U
             )
             return Units(data, {"n": samples.count, "mean": data.value, "se": data.se}, True)
     value, se, df = standard_errors(inputs, column, ratio=ratio, **errors)
-    column.refuse(np.abs(value) > _LARGEST, _RANGE)
-    if ((se > 0) & (se < 1 / _LARGEST) | (se > _LARGEST) & (se < np.inf)).any():
+    column.refuse(np.abs(value) > LARGEST, _RANGE)
+    if ((se > 0) & (se < 1 / LARGEST) | (se > LARGEST) & (se < np.inf)).any():
         raise InputError(_RANGE)
     repeats = (
         np.ones(1)

@@ -8,8 +8,9 @@ from bestguess.models.measurements.normal import NormalMeasurement
 from bestguess.models.measurements.poisson import PoissonMeasurement
 from bestguess.models.measurements.variance import VarianceMeasurement
 from bestguess.priors import Grouped, InverseGamma, Trending
+from bestguess.priors.written import read_prior
 from bestguess.shrink import units
-from bestguess.shrink.job import Job, read_prior, runs
+from bestguess.shrink.job import Job, runs
 
 
 @runs

@@ -6,9 +6,7 @@ import numpy as np
 
 from bestguess.numerics.arrays import Array, Numbers
 from bestguess.tables.arguments import Arguments
-from bestguess.tables.column import Column
-
-LARGEST = 1e150  # squares of larger numbers overflow
+from bestguess.tables.column import LARGEST, Column
 
 
 def amount(
@@ -16,7 +14,7 @@ def amount(
 ) -> Column:
     column = inputs.one_column(argument, name)
     values = column.values
-    column.refuse(values < 0, f"{what} cannot be negative. Correct it or leave it empty.")
+    column.refuse_negative(what)
     column.refuse(
         values > (2.0**53 if whole else LARGEST),
         f"{what} cannot be so large. Correct it or leave it empty.",

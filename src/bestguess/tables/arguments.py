@@ -10,14 +10,12 @@ import numpy as np
 from bestguess.errors import InputError, unknown_name
 from bestguess.tables import frames
 from bestguess.tables.array_likes import as_column, is_list_of, is_sequence, origin_of, side_by_side
-from bestguess.tables.column import Column, column_title
+from bestguess.tables.column import LARGEST, Column, column_title
 from bestguess.tables.groups import Groups, group_rows
 from bestguess.tables.layout import Layout
 from bestguess.tables.notes import Notes
 from bestguess.tables.samples import Samples, summarise
 from bestguess.tables.text import quoted
-
-_LARGEST_READING = 1e150  # squares of larger ones overflow
 
 
 class Arguments:
@@ -115,7 +113,7 @@ class Arguments:
         samples = summarise(values.ravel(), sizes)
         if not np.isfinite(samples.sum_of_squares).all():
             column.refuse(
-                np.abs(column.values) > _LARGEST_READING,
+                np.abs(column.values) > LARGEST,
                 "A reading must be finite, and under 1e150. Correct it or leave it empty.",
             )
         return samples

@@ -7,7 +7,7 @@ import polars as pl
 from bestguess.numerics.arrays import Array
 from bestguess.tables.column import Origin
 from bestguess.tables.notes import Notes
-from bestguess.tables.scanning import CELLS, for_each
+from bestguess.tables.scanning import CELLS, TEXT_TYPES, for_each
 
 MISSING = (
     *("", "na", "n/a", "n.a.", "n.a", "nan", "null", "none", "nil", "missing", "<na>", "\\n"),
@@ -62,7 +62,7 @@ def parse_numbers(cells: pl.Series, title: str, origin: Origin, decimal: str = "
     """
     if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
         return Parsed(cells.cast(pl.Float64).to_numpy(), Notes())
-    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
+    if cells.dtype not in TEXT_TYPES:
         advice = f"It holds {cells.dtype.base_type()} values. Name a column of numbers."
         raise origin.error(title, 0, str(cells[:1].to_list()[0]), advice)
     text = cells.cast(pl.String)

@@ -12,6 +12,8 @@ from bestguess.numerics.arrays import Array, Indices
 from bestguess.tables.notes import Notes
 from bestguess.tables.text import quoted
 
+LARGEST = 1e150  # squares of larger numbers overflow
+
 
 @dataclass(frozen=True, eq=False)
 class Origin:
@@ -74,3 +76,6 @@ class Column:
             advice += f" The same goes for {others:,} more."
         row = int(at[0]) if at and (self.values.ndim or mask.size > 1) else None
         raise self.origin.error(title, row, values[at], advice)
+
+    def refuse_negative(self, what: str) -> None:
+        self.refuse(self.values < 0, f"{what} cannot be negative. Correct it or leave it empty.")

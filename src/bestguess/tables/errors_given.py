@@ -67,7 +67,7 @@ def standard_errors(
 
 def _not_negative(inputs: Arguments, argument: Any, name: str, what: str) -> Column:
     column = inputs.one_column(argument, name)
-    column.refuse(column.values < 0, f"{what} cannot be negative. Correct it or leave it empty.")
+    column.refuse_negative(what)
     return column
 
 

@@ -99,9 +99,9 @@ def comparable(cells: "pl.Series") -> "pl.Series":
     """Keys that are equal wherever their labels are."""
     import polars as pl
 
-    from bestguess.tables.scanning import CELLS, rows_where
+    from bestguess.tables.scanning import CELLS, TEXT_TYPES, rows_where
 
-    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
+    if cells.dtype not in TEXT_TYPES:
         return cells
     texts = cells if cells.dtype == pl.String else cells.unique().cast(pl.String)
     if not len(rows_where(texts, CELLS.str.ends_with(".0"))):

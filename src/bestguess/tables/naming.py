@@ -12,6 +12,7 @@ import polars as pl
 from bestguess.tables import frames
 from bestguess.tables.cells import holds_numbers
 from bestguess.tables.groups import joined_labels
+from bestguess.tables.scanning import TEXT_TYPES
 
 _HEAD, _MOST_KEYS, _LONGEST_NAME = 200, 4, 48
 # With a larger share of distinct names, a repeat is a namesake and not part of a key.
@@ -87,7 +88,7 @@ class Naming:
 
 def as_numbers(cells: pl.Series) -> pl.Series:
     """Null where a name is not a number."""
-    if cells.dtype in (pl.String, pl.Categorical, pl.Enum):
+    if cells.dtype in TEXT_TYPES:
         cells = cells.cast(pl.String).str.strip_chars()
     elif not cells.dtype.is_numeric():
         return pl.Series(dtype=pl.Float64).clear(cells.len())
@@ -95,7 +96,7 @@ def as_numbers(cells: pl.Series) -> pl.Series:
 
 
 def _is_text(cells: pl.Series) -> bool:
-    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum) or not cells.count():
+    if cells.dtype not in TEXT_TYPES or not cells.count():
         return False
     return not any(holds_numbers(cells, mark) for mark in ".,")
 

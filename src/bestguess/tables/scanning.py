@@ -3,6 +3,7 @@
 import polars as pl
 
 CELLS = pl.col("cells")
+TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
 # Below this, starting the other cores takes longer than the pass.
 _MANY_ROWS = 50_000
 
