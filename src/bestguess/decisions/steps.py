@@ -1,5 +1,7 @@
 """Between a transformed quantity and its model's own scale, where decisions are quicker."""
 
+from bestguess.distributions.base import Distribution
+from bestguess.distributions.mapped import Mapped
 from bestguess.models.belief import Belief, MappedBelief
 from bestguess.numerics.arrays import Array
 
@@ -17,6 +19,12 @@ def forwards(steps: list[MappedBelief], values: Array) -> Array:
     for step in reversed(steps):
         values = step.map(values)
     return values
+
+
+def distribution_after(steps: list[MappedBelief], distribution: Distribution) -> Distribution:
+    for step in reversed(steps):
+        distribution = Mapped(distribution, step.map)
+    return distribution
 
 
 def backwards(steps: list[MappedBelief], values: Array) -> Array:

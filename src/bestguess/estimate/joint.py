@@ -154,9 +154,7 @@ class _JointAnswers(Answers):
         if self.request.kind == "intrinsic":
             added["region_threshold"] = self._bounds[0]
         if self.nulls is not None:
-            added["test_statistic"] = self.evidence.statistic
-            added["least_statistic"] = self.evidence.least
-            added["evidence"] = self.evidence.verdict
+            added |= self._test_columns()
         return {**added, "note": notes}
 
     @quiet

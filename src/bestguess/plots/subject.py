@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bestguess.decisions.steps import backwards, forwards, unmapped
+from bestguess.decisions.steps import backwards, distribution_after, forwards, unmapped
 from bestguess.distributions.base import Distribution
-from bestguess.distributions.mapped import Mapped
 from bestguess.errors import InputError
 from bestguess.learning.model import Model
 from bestguess.models.belief import MappedBelief
@@ -107,9 +106,8 @@ class Subject:
         rows = self.answered
         if rows.size <= _ALL_DOTS:
             return rows, ""
-        return self.sample(
-            rows, _SAMPLED_DOTS
-        ), f"A random {_SAMPLED_DOTS:,} of {rows.size:,} rows."
+        scope = f"A random {_SAMPLED_DOTS:,} of {rows.size:,} rows."
+        return self.sample(rows, _SAMPLED_DOTS), scope
 
     def part(self, rows: Indices) -> "Answers":
         """The answers of only these rows, which are all that is then computed."""
@@ -195,9 +193,7 @@ class Subject:
         return backwards(unmapped(self.part(row).belief)[1], values)
 
     def shown_distribution(self, distribution: Distribution) -> Distribution:
-        for step in reversed(self.maps):
-            distribution = Mapped(distribution, step.map)
-        return distribution
+        return distribution_after(self.maps, distribution)
 
     @cached_property
     def scale(self) -> Scale:

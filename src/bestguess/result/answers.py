@@ -160,9 +160,7 @@ class Answers:
         if request.threshold is not None:
             added[f"prob_{request.side}"] = self.chance
         if request.null is not None:
-            added["test_statistic"] = self.evidence.statistic
-            added["least_statistic"] = self.evidence.least
-            added["evidence"] = self.evidence.verdict
+            added |= self._test_columns()
         if request.decides:
             added["loss_if_act"], added["loss_if_not"] = self.losses
             added["act"] = self.losses[0] < self.losses[1]
@@ -172,6 +170,13 @@ class Answers:
             added["selected"] = self.selected
         return {**added, **self.standing, "note": self.notes}
 
+    def _test_columns(self) -> dict[str, Any]:
+        return {
+            "test_statistic": self.evidence.statistic,
+            "least_statistic": self.evidence.least,
+            "evidence": self.evidence.verdict,
+        }
+
     @property
     def _whole(self) -> "Answers":
         return self.result.asked(**vars(self.request))
@@ -180,6 +185,4 @@ class Answers:
         return values if self.rows is None else take(values, self.rows)
 
     def _own_cells(self, cells: Any) -> Any:
-        if self.rows is None or np.shape(cells) in ((), (1,)):
-            return cells
-        return frames.take_rows(cells, self.rows)
+        return cells if self.rows is None else frames.take_unless_shared(cells, self.rows)

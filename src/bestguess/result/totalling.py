@@ -9,9 +9,8 @@ import msgspec
 import numpy as np
 
 from bestguess.decisions.spread import Spread, spread
-from bestguess.decisions.steps import unmapped
+from bestguess.decisions.steps import distribution_after, unmapped
 from bestguess.decisions.totals import Sum
-from bestguess.distributions.mapped import Mapped
 from bestguess.errors import InputError
 from bestguess.learning.design import design
 from bestguess.learning.model import Model
@@ -20,6 +19,7 @@ from bestguess.learning.trend import Trend
 from bestguess.models.belief import MappedBelief
 from bestguess.numerics.arrays import Array, Indices, floats, per_row, quiet, take
 from bestguess.result import checks
+from bestguess.result.choosing import units_of
 from bestguess.tables.text import counted, number, with_interval
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ def total(result: "Result", rows: Indices, *, mean: bool) -> Total:
     chosen[rows] = True
     if np.count_nonzero(chosen) < rows.size:
         raise InputError("A row is chosen twice. A mask must hold True and False, not 1 and 0.")
-    units = np.ones(size) if shrinkage is None else shrinkage.weights()
+    units = units_of(result)
     means, variances = per_row(result.belief.posterior.moments(), size)
     rows = np.flatnonzero(chosen & (units > 0) & ~(np.isnan(means) & np.isnan(variances)))
     if not rows.size:
@@ -112,10 +112,7 @@ def summary(result: "Result") -> Spread:
 
 
 def _means(steps: list[MappedBelief], model: Model, rows: Observed) -> Array:
-    posterior = model.posterior(rows)
-    for step in reversed(steps):
-        posterior = Mapped(posterior, step.map)
-    return per_row(posterior.mean(), rows.size)
+    return per_row(distribution_after(steps, model.posterior(rows)).mean(), rows.size)
 
 
 def _covariance(result: "Result", rows: Indices, means: Array) -> float:

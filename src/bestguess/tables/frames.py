@@ -43,6 +43,11 @@ def take_rows(cells: Any, rows: Indices) -> Any:
     return cells.take(rows) if is_pandas(cells) or is_arrow_table(cells) else cells[rows]
 
 
+def take_unless_shared(cells: Any, rows: Indices) -> Any:
+    """Some rows of a column. One entry that stands for all rows is kept as it is."""
+    return cells if np.shape(cells) in ((), (1,)) else take_rows(cells, rows)
+
+
 def to_series(cells: Any) -> "pl.Series":
     """Any one-dimensional array-like as a Polars series, with null for what is missing."""
     import polars as pl

@@ -115,7 +115,4 @@ class Layout:
 
 
 def _take_each(columns: Mapping[str, Any], rows: Indices) -> dict[str, Any]:
-    return {
-        name: cells if np.shape(cells) in ((), (1,)) else frames.take_rows(cells, rows)
-        for name, cells in columns.items()
-    }
+    return {name: frames.take_unless_shared(cells, rows) for name, cells in columns.items()}
