@@ -17,8 +17,9 @@ from bestguess.errors import InputError
 from bestguess.result.request import Request
 from bestguess.tables.layout import Layout
 from bestguess.tables.reading import read_table
+from bestguess.tables.short_table import best_selected, short_table
 from bestguess.tables.table import Table, folded
-from bestguess.tables.text import best_selected, quoted, short_table
+from bestguess.tables.text import quoted
 from bestguess.tables.wanted import Wanted
 from bestguess.tables.writing import write_table
 

@@ -5,7 +5,8 @@ import sys
 import textwrap
 from collections.abc import Collection, Iterable
 
-from bestguess.tables.text import ShortTable, safe
+from bestguess.tables.short_table import ShortTable
+from bestguess.tables.text import safe
 
 _LONGEST_LINE = 100
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from bestguess.errors import unknown_name
 from bestguess.numerics.arrays import Array
-from bestguess.tables.text import ShortTable, number, safe, short_table
+from bestguess.tables.short_table import ShortTable, short_table
+from bestguess.tables.text import number, safe
 
 _WHOLE = ("n", "repeats")
 _ROWS_SHOWN = 60

@@ -14,8 +14,8 @@ from bestguess.result import Result
 from bestguess.result.request import Request
 from bestguess.result.sentences import remarks
 from bestguess.tables.conversion import Types
+from bestguess.tables.short_table import best_selected, short_table
 from bestguess.tables.table import Table
-from bestguess.tables.text import best_selected, short_table
 from bestguess.tables.writing import format_of, write_csv_pipe, write_table
 
 _HEAD_ROWS = 20

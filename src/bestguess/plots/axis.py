@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from bestguess.numerics.arrays import Array, floats
 from bestguess.plots.names import lettering
-from bestguess.tables.text import number
+from bestguess.tables.text import magnitude, number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -122,9 +122,9 @@ def aligned(values: Sequence[float], width: float, *, trim: bool = False) -> lis
     def write(value: float) -> str:
         if not (math.isfinite(value) and 0 < width < math.inf and abs(value) > 1e-6 * width):
             return number(value, width)
-        decimals = 2 - math.floor(math.log10(width))
+        decimals = 2 - magnitude(width)
         if trim or round(value, decimals) == 0:
-            decimals = max(decimals, 1 + trim - math.floor(math.log10(abs(value))))
+            decimals = max(decimals, 1 + trim - magnitude(value))
         if trim or not 0 <= decimals <= 7:
             return number(round(value, decimals), width)
         return f"{value:{',' if abs(value) >= 1e4 else ''}.{decimals}f}"

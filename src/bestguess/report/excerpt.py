@@ -9,7 +9,8 @@ from bestguess.numerics.arrays import Array, Indices
 from bestguess.plots.subject import NAMED_ROWS, Subject
 from bestguess.tables.groups import joined_labels
 from bestguess.tables.notes import Notes
-from bestguess.tables.text import counted, estimate_decimals, safe, short_table
+from bestguess.tables.short_table import estimate_decimals, short_table
+from bestguess.tables.text import counted, safe, shortened
 
 if TYPE_CHECKING:
     import polars as pl
@@ -81,10 +82,10 @@ def excerpt(subject: Subject) -> Excerpt:
     cells |= {name: frame[name].to_list() for name in others[:_INPUT_COLUMNS]}
     short = short_table(cells, max_rows=rows.size)
     names, numeric = list(short.names), list(short.numeric)
-    columns = [[_cut(cell, _LONGEST_CELL) for cell in column] for column in short.columns]
+    columns = [[shortened(cell, _LONGEST_CELL) for cell in column] for column in short.columns]
     if not layout.scalar:
         names, numeric = [safe(key or "name"), *names], [False, *numeric]
-        shown = [_cut(safe(label), _LONGEST_NAME) for label in labels]
+        shown = [shortened(safe(label), _LONGEST_NAME) for label in labels]
         columns.insert(0, subject.told_apart(shown, rows))
     words = {"interval": subject.interval_name, "threshold": f"{subject.threshold or 0:.12g}"}
     meanings = {
@@ -137,7 +138,3 @@ def _holds(column: "pl.Series", raw: Array) -> bool:
     if not (column.dtype.is_numeric() or column.dtype.to_python() is str):
         return False
     return bool(np.allclose(column.cast(float, strict=False).to_numpy(), raw, 1e-12, 0, True))
-
-
-def _cut(text: str, longest: int) -> str:
-    return text if len(text) <= longest else text[: longest - 1] + "…"

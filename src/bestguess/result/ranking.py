@@ -13,6 +13,7 @@ from bestguess.numerics.distinct import distinct
 from bestguess.result import checks
 from bestguess.result.choosing import units_of
 from bestguess.result.posterior import answer
+from bestguess.tables.chosen_rows import rows_of
 from bestguess.tables.layout import Layout
 
 if TYPE_CHECKING:
@@ -98,7 +99,7 @@ def prob_beats(result: "Result", one: Any, other: Any) -> Any:
     belief, steps = unmapped(result.belief)
     if one is None or other is None:
         raise InputError("Give two units, by position or by name.")
-    pair = [checks.rows_of(result.layout, chosen) for chosen in (one, other)]
+    pair = [rows_of(result.layout, chosen) for chosen in (one, other)]
     if len({rows.size for rows in pair} - {1}) > 1 or not all(rows.size for rows in pair):
         raise InputError("Compare one unit with several, or two lists of the same length.")
     first, second = np.broadcast_arrays(*(pair[::-1] if reverses(steps) else pair))

@@ -29,9 +29,10 @@ from bestguess.result.remeasuring import value_of_measurement
 from bestguess.result.request import Request
 from bestguess.result.shrinkage import Shrinkage, needed
 from bestguess.result.totalling import Total, summary, total
+from bestguess.tables.chosen_rows import rows_of
 from bestguess.tables.layout import Layout
 from bestguess.tables.notes import Notes
-from bestguess.tables.text import ShortTable, short_table
+from bestguess.tables.short_table import ShortTable, short_table
 
 _SHOWN_ROWS = 20
 
@@ -263,7 +264,7 @@ class Result:
 
         `mask` may also hold positions or names. It may depend on the data in any way.
         """
-        return total(self, checks.rows_of(self.layout, mask), mean=mean)
+        return total(self, rows_of(self.layout, mask), mean=mean)
 
     def ranks(self, *, lower_is_better: bool = False) -> Ranks:
         """The ranks of the true values among the rows that have an answer; 1 is the largest."""
@@ -334,7 +335,7 @@ class Result:
         if request.null is not None:
             checks.finite(request.null, "null")
         if rows is not None:
-            return Answers(self, request, checks.rows_of(self.layout, rows))
+            return Answers(self, request, rows_of(self.layout, rows))
         last: Answers | None = vars(self).get("_answers")
         if last is None or last.request != request:
             # A copy, since a cycle of references would keep large arrays alive.

@@ -12,7 +12,8 @@ import xlsxwriter
 
 from bestguess.errors import InputError
 from bestguess.tables import limits
-from bestguess.tables.text import ShortTable, estimate_decimals, quoted, short_table
+from bestguess.tables.short_table import ShortTable, estimate_decimals, short_table
+from bestguess.tables.text import quoted
 
 _SAMPLE_ROWS = 200
 _DATE_FORMATS = {pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm:ss", pl.Time: "hh:mm:ss"}

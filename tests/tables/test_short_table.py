@@ -1,7 +1,7 @@
 import numpy as np
 
 from bestguess.tables.notes import Notes
-from bestguess.tables.text import short_table
+from bestguess.tables.short_table import short_table
 
 
 def test_names_stay_text_in_a_terminal_and_a_page():
