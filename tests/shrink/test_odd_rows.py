@@ -150,3 +150,8 @@ def test_a_variance_of_zero_gets_the_point_to_which_an_inverse_gamma_collapses(d
     variances = np.append(0, np.linspace(0.9, 1.1, 999))
     result = shrink.variances(variances, df=df, prior="inverse-gamma")
     assert result.point() == pytest.approx(np.full(1000, variances.mean()))
+
+
+def test_sds_without_their_sizes_are_told_what_is_missing():
+    with pytest.raises(InputError, match="`sample_sd` needs `df` or `n`"):
+        shrink.variances(sample_sd=[1, 2, 3])

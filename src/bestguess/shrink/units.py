@@ -139,6 +139,8 @@ def of_variances(
         )
     fitted = np.full(1, float(df is None))
     if sampled := df is None and n is None:
+        if sample_sd is not None:
+            raise InputError("`sample_sd` needs `df` or `n`. Give one of them.")
         column = inputs.column(variances, "variances")
         if inputs.groups is None and column.values.ndim < 2:
             raise InputError(
