@@ -48,3 +48,8 @@ def test_a_lookup_computes_what_its_table_cannot_hold():
 
     x = np.append(np.linspace(-20, 20, 100_001), [np.nan, 0.3])
     assert_allclose(Lookup.of(kinked, (-5, 5), 0.0, 1.0)(x), kinked(x), rtol=0, atol=2e-9)
+
+
+def test_quantiles_under_a_student_likelihood_agree_with_the_components():
+    posterior = shrink.means(*TABLES[shrink.means], df=np.arange(SIZE) % 9 + 1).posterior
+    assert_allclose(posterior.cdf(posterior.ppf(0.025)), 0.025, atol=1e-7)

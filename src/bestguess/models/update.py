@@ -1,6 +1,6 @@
 """Bayes' rule for any likelihood and any prior: by formula where there is one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from bestguess.distributions.coordinates import Asinh, Coordinate, opening
 from bestguess.distributions.mixture import Mixture, Part, member
 from bestguess.distributions.point import Point
 from bestguess.distributions.tabulated import Tabulated
+from bestguess.models.factored import Factored
 from bestguess.models.likelihood import Likelihood, Piece
 from bestguess.numerics.arrays import Array, Numbers, floats, per_row, quiet
 from bestguess.numerics.caching import cached_property
@@ -46,22 +47,6 @@ class Product(Tabulated):
 
     def edges(self) -> Array:
         return self.edges_from(self.prior, self.data.alone())
-
-
-@dataclass(frozen=True, eq=False)
-class Factored(Mixture):
-    """A posterior of many components that is also one prior, read from a table, times the data."""
-
-    data: Likelihood
-    prior: Mixture
-    log_marginal: Array
-
-    def integrand(self) -> Callable[[Array], Array]:
-        shared = self.coordinate is self.prior.coordinate is self.data.scale
-        likelihood = self.data.on_scale() if shared and self.size > 4 else None
-        if likelihood is None or (prior := self.prior.lookup) is None:
-            return self.log_density
-        return lambda u: prior(u) + (likelihood(u) - self.log_marginal)
 
 
 @quiet
