@@ -53,7 +53,7 @@ def cluster(folder, workers):
 
     file = folder / f"scheduler-{workers}.json"
     shared = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    environment = {**os.environ, "POLARS_MAX_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    environment = {**os.environ, "POLARS_MAX_THREADS": "1"}
     with ExitStack() as stack:
 
         def start(kind, *options):
@@ -62,11 +62,11 @@ def cluster(folder, workers):
                 [*words, "--scheduler-file", file], env=environment, stderr=subprocess.DEVNULL
             )
             stack.enter_context(process)
-            stack.callback(process.kill)
+            stack.callback(process.terminate)  # a nanny that is killed cannot stop its worker
 
         start("scheduler", "--port", "0")
-        for _ in range(workers):
-            start("worker", "--nthreads", "1", "--no-nanny", "--local-directory", folder)
+        as_in_the_guide = ["--nworkers", str(workers), "--nthreads", "1", "--memory-limit", "2GB"]
+        start("worker", *as_in_the_guide, "--local-directory", folder)
         client = stack.enter_context(Client(scheduler_file=str(file), set_as_default=False))
         client.wait_for_workers(workers)
         yield client

@@ -65,7 +65,7 @@ def read_call(verb: str, quantity: str, words: Sequence[str]) -> Call:
     }
     if quantity in _OF_TWO_SAMPLES:
         keywords |= {name: tuple(x) for name, x in keywords.items() if _is_pair(name, x)}
-    settings = {name: given.get(name) for name in ("sheet", "totals")}
+    settings = {name: given.get(name) for name in ("sheet", "totals", "blank_keys")}
     if not files and (unused := (READING.keys() - {"decimal"}) & given.keys()):
         raise InputError(f"`{unused.pop()}` is about a file, and none is given.")
     answers = {name: given[name] for name in ANSWERS | DECISIONS if name in given.keys() - own}

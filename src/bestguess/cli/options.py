@@ -129,7 +129,8 @@ DECISIONS = {
 READING = {
     "sheet": Option("the sheet of a workbook, by name or number", "SHEET"),
     "decimal": Option("the decimal mark, where nothing settles it", "point|comma", decimal_mark),
-    "totals": _choice("what to do with rows labelled Total or the like", "drop", "keep"),
+    "totals": _choice("what to do with rows labelled Total, Mean or the like", "drop", "keep"),
+    "blank_keys": _choice("whether a blank key repeats the one above it", "fill", "missing"),
     "scheduler": Option("run on a Dask cluster, such as tcp://127.0.0.1:8786", "ADDRESS"),
     "scratch": Option("a folder for the working files of a large job with no -o", "FOLDER"),
 }

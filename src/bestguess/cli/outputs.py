@@ -15,7 +15,7 @@ from bestguess.cli import terminal
 from bestguess.cli.call import Call
 from bestguess.cli.spelling import respell
 from bestguess.errors import InputError
-from bestguess.partitioned.sources import files, names_folder, should_stream
+from bestguess.partitioned.sources import check_outside, files, names_folder, should_stream
 from bestguess.tables.table import Table
 from bestguess.tables.text import counted
 from bestguess.tables.writing import format_of, write_csv_file, write_csv_pipe
@@ -44,6 +44,8 @@ def destinations(call: Call) -> dict[str, str]:
         if Path(path).resolve() == Path(other).resolve():
             raise InputError(f"`{name}` and `{other_name}` both name {path}. Choose two names.")
     _spare_the_inputs(call, list(paths.values()))
+    if call.files and "output" in paths:
+        check_outside(call.files, paths["output"])
     return paths
 
 

@@ -19,6 +19,7 @@ _INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit code."""
+    is_program = arguments is None
     if arguments is None:
         arguments = sys.argv[1:]
         # Leaving by an exception removes half-written files.
@@ -36,7 +37,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         tell(f"Error: {error}")
         return _BAD_INPUT
     except KeyboardInterrupt:
+        if is_program:
+            os._exit(_INTERRUPTED)  # Python would wait for the tasks that still run in threads
         return _INTERRUPTED
+    except SystemExit as leaving:
+        if is_program and leaving.code == _TERMINATED:
+            os._exit(_TERMINATED)
+        raise
     except BrokenPipeError:
         # Python would try the pipe once more as it exits, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

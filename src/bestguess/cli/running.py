@@ -14,6 +14,7 @@ from bestguess.cli.commands import name_and_version
 from bestguess.cli.parsing import keywords_of
 from bestguess.cli.spelling import respell
 from bestguess.errors import InputError
+from bestguess.partitioned.sources import names_folder
 from bestguess.result.request import Request
 from bestguess.tables.layout import Layout
 from bestguess.tables.reading import read_table
@@ -46,6 +47,11 @@ def _streams(call: Call, paths: Mapping[str, str]) -> bool:
     if whole := {"report", "plot"} & paths.keys():
         if "scheduler" in call.options:
             raise InputError(f"`{whole.pop()}` needs all rows here at once. Leave out `scheduler`.")
+        if "output" in paths and names_folder(paths["output"]):
+            raise InputError(
+                f"`{whole.pop()}` needs all rows at once, and a folder is written in parts. "
+                "Give `output` the name of one file, such as out.parquet."
+            )
         return False
     return "scheduler" in call.options or partitioned.should_stream(call.files, paths.get("output"))
 

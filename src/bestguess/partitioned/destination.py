@@ -6,7 +6,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, ClassVar
@@ -163,7 +163,7 @@ def _suffix_like(part: Path) -> str:
 
 @contextmanager
 def _folder_of_run(parent: Path, name: str) -> Iterator[Scratch]:
-    folder = parent.absolute() / f"{name}-{os.urandom(8).hex()}"
+    folder, discarded = (parent.absolute() / f"{name}-{os.urandom(8).hex()}" for _ in range(2))
     try:
         folder.mkdir()
     except FileNotFoundError as error:
@@ -188,4 +188,7 @@ def _folder_of_run(parent: Path, name: str) -> Iterator[Scratch]:
             f"The job could not use its working folder in {parent}: {error.strerror or error}."
         ) from error
     finally:
+        # Tasks that outlive an interruption cannot add files to a folder that has moved.
+        with suppress(OSError):
+            folder = folder.rename(discarded)
         shutil.rmtree(folder, ignore_errors=True)

@@ -16,7 +16,7 @@ from bestguess.errors import InputError
 from bestguess.partitioned.answers import Outcome, Writer, Written
 from bestguess.partitioned.chunks import Reader
 from bestguess.partitioned.destination import destination
-from bestguess.partitioned.sources import Name, Source, files
+from bestguess.partitioned.sources import Name, Source, check_outside, files
 from bestguess.partitioned.steps import Solve, Steps
 from bestguess.partitioned.whole import read_all
 from bestguess.partitioned.workers import Workers, pool_of, progress_bar
@@ -74,6 +74,8 @@ def run(
     by = Wanted.of({"by": arguments.get("by")}).keys
     paths = files(source)
     place, versions = destination(output, paths), _versions(paths)
+    if isinstance(output, str | os.PathLike):
+        check_outside(source, output)
 
     purpose = next((f"`{name}`" for name in request.of_all_rows), None)
     if place.suffix == ".xlsx":
@@ -96,7 +98,11 @@ def run(
                 else:
                     reader = Reader.of(paths, wanted, chunk_bytes, only_wanted=bool(by))
                     steps = Steps(workers, paths, reader, writer, by, options)
-                    outcome, parts = steps.estimate(solve) if job is None else steps.shrink(job)
+                    if job is None:
+                        group, labels = arguments.get("group"), arguments.get("labels")
+                        outcome, parts = steps.estimate(solve, group, labels)
+                    else:
+                        outcome, parts = steps.shrink(job)
                 parts = place.assembled(parts, workers)
             for path, before, after in zip(paths, versions, _versions(paths), strict=True):
                 if before != after:

@@ -57,6 +57,19 @@ def files(source: Source) -> list[Path]:
     return found
 
 
+def check_outside(source: Source, output: Name) -> None:
+    """Answers in a folder that is read would be taken for input by the next job."""
+    target = Path(output).resolve()
+    for folder in filter(Path.is_dir, map(Path, _names(source))):
+        if target.is_relative_to(folder.resolve()):
+            steps = target.relative_to(folder.resolve()).parts
+            if steps and all(step[0] not in "._" for step in steps):
+                raise InputError(
+                    f"{output} is inside the input folder {folder}, so the next job would read "
+                    "the answers as input. Name an output outside it."
+                )
+
+
 def unpacked_bytes(path: Path) -> int:
     """Roughly the memory that a file's cells take."""
     size = path.stat().st_size

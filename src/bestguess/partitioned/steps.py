@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bestguess.errors import InputError
+from bestguess.errors import InputError, unknown_name
 from bestguess.learning.observed import Categories
 from bestguess.learning.population import Population
 from bestguess.models.measurements.student import MOST_DF, StudentMeasurement
@@ -25,6 +25,7 @@ from bestguess.result import Result
 from bestguess.shrink.job import Job
 from bestguess.shrink.measured import Measured
 from bestguess.tables.arguments import Arguments
+from bestguess.tables.groups import as_label
 from bestguess.tables.layout import Layout
 from bestguess.tables.table import Table
 
@@ -34,6 +35,7 @@ _BYTES_PER_ROW = 48
 _LARGE_BUCKET = 5  # chunks
 # With more groups than this, setting up each in every chunk costs more than sorting the rows.
 _FEW_GROUPS = 32
+_LABELS_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -46,8 +48,10 @@ class Steps:
     options: Mapping[str, Any]
     """Those of `Result.table`."""
 
-    def estimate(self, solve: Solve) -> Written:
+    def estimate(self, solve: Solve, group: Any, labels: Any) -> Written:
         seen = self._survey()
+        if group is not None and np.iterable(labels) and not isinstance(labels, str):
+            self._check_labels(seen, group, [*map(as_label, labels)])
         return self._answers(seen, self._units(seen), solve)
 
     def shrink(self, job: Job) -> Written:
@@ -90,6 +94,21 @@ class Steps:
     def _survey(self, inspect: Callable[[Table], Any] = lambda _: None) -> Survey:
         typed = self.writer.has_types
         return survey(self.workers, self.paths, self.reader, typed=typed, inspect=inspect)
+
+    def _check_labels(self, seen: Survey, group: Any, labels: list[str]) -> None:
+        """One part may lack a label, but not all of them."""
+
+        def labels_in(chunk: Chunk) -> list[str]:
+            own = Arguments(seen.reading.table(chunk)).keys(group, "group").labels
+            return own[:_LABELS_LISTED] + [label for label in labels if label in own]
+
+        found: dict[str, None] = {}
+        for chunks in (seen.chunks[:1], seen.chunks[1:]):  # the first usually has both
+            for own in self.workers.map("Finding the labels", labels_in, chunks):
+                found |= dict.fromkeys(own)
+            if found.keys() >= set(labels):
+                return
+        raise unknown_name("label", next(name for name in labels if name not in found), found)
 
     def _units(self, seen: Survey) -> list[Bucket] | None:
         """Buckets in which the rows of each key of `by` are together."""

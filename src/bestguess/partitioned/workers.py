@@ -23,6 +23,7 @@ from typing import Any, TypeVar
 from bestguess.errors import InputError
 from bestguess.numerics.arrays import quiet
 from bestguess.numerics.blocks import limit_threads, one_blas_thread, thread_count
+from bestguess.partitioned.allocator import reuse_freed_memory
 from bestguess.partitioned.scratch import Scratch
 
 Item = TypeVar("Item")
@@ -74,6 +75,7 @@ class Workers:
             task = partial(_from_file, path)
         futures: deque[Future[Any]] = deque()
         submitted = (self.pool.executor.submit(task, item) for item in items)
+        waits = self.pool.is_local
         try:
             for done in range(len(items)):
                 futures.extend(islice(submitted, ahead))
@@ -81,9 +83,12 @@ class Workers:
                 answer = self._result(futures[0])
                 futures.popleft()
                 yield answer if self.pool.is_local else pickle.loads(answer)
+        except (KeyboardInterrupt, SystemExit):
+            waits = False  # a task can take many seconds, and cannot be stopped
+            raise
         finally:
             running = [future for future in reversed(futures) if not future.cancel()]
-            if self.pool.is_local:
+            if waits:
                 wait(running)  # or they would write into a folder that is being removed
 
     def once(self, step: str, work: Callable[[], Answer]) -> Answer:
@@ -109,11 +114,12 @@ def pool_of(executor: Any, scheduler: str | None) -> Iterator[Pool]:
     if executor is not None and scheduler is not None:
         raise InputError("Give `executor` or `scheduler`, not both.")
     if executor is None and scheduler is None:
-        with (
-            one_blas_thread(),
-            ThreadPoolExecutor(min(thread_count(), _MOST_LOCAL_TASKS)) as threads,
-        ):
-            yield Pool(threads, thread_count())
+        threads = ThreadPoolExecutor(min(thread_count(), _MOST_LOCAL_TASKS))
+        try:
+            with one_blas_thread():
+                yield Pool(threads, thread_count())
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
     elif isinstance(executor, Executor):
         _check(executor)
         with one_blas_thread():
@@ -184,5 +190,6 @@ def _from_file(path: Path, item: Any) -> bytes:
             f"A worker cannot see {path.parent}. The input, the output and `scratch` must be on "
             "storage that this machine and all workers reach by the same paths."
         )
+    reuse_freed_memory()
     with one_blas_thread():
         return _packed(pickle.loads(path.read_bytes())(item))

@@ -121,6 +121,8 @@ def _per_unit(inputs: Arguments, values: Any, name: str) -> Any:
     first = values[groups.first]
     repeated = first[groups.codes]
     differs = (values != repeated) & ((values == values) | (repeated == repeated))
+    if groups.keyless is not None:
+        differs &= ~groups.keyless
     if differs.any():
         unit = groups.labels_of(groups.codes[[differs.argmax()]])[0]
         raise InputError(

@@ -67,7 +67,7 @@ class Arguments:
             self._count_rows(len(column.values), name, argument)
         self.notes += column.notes
         self._replicated |= column.values.ndim == 2
-        return column
+        return self._without_keyless(column)
 
     def one_column(self, argument: Any, name: str) -> Column:
         """As `column`, where replicates would make no sense."""
@@ -151,6 +151,14 @@ class Arguments:
         if keeps_rows and rows == "input" and self._frame is not None:
             columns = {}
         return replace(layout, shown=columns, keeps_rows=keeps_rows, notes=self.notes)
+
+    def _without_keyless(self, column: Column) -> Column:
+        """Rows with no key may be of any units, so their numbers count as missing."""
+        keyless = None if self.groups is None else self.groups.keyless
+        if keyless is None or column.values.shape[:1] != keyless.shape:
+            return column
+        self.notes = self.notes.add(keyless, "Rows with a blank `by` key are left out.")
+        return replace(column, values=np.where(keyless, np.nan, column.values.T).T)
 
     def _read(self, argument: Any, name: str) -> Column:
         if argument is None:

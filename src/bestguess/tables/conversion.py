@@ -110,7 +110,21 @@ def _type_of(cells: pl.Series, source: Table) -> type[pl.DataType]:
     # Codes are left out: 007, 1E5, +4930123 and a number too long for a double.
     whole, fraction = r"[-−]?(0|[1-9][0-9]{0,14})", rf"[{source.dialect.decimal}][0-9]+"
     plain = rf"^\s*{whole}({fraction}([eE][-+]?[0-9]{{1,3}})?|[eE][-+][0-9]{{1,3}})?\s*$"
-    return pl.Float64 if _all_match(cells, plain) else pl.String
+    is_plain = _all_match(cells, plain) and not _differ_in_zeros(cells, source.dialect.decimal)
+    return pl.Float64 if is_plain else pl.String
+
+
+def _differ_in_zeros(cells: pl.Series, decimal: str) -> bool:
+    """Whether numbers would merge cells such as 1.1 and 1.10, which may be two versions."""
+    padding = rf"([{decimal}][0-9]+?)0+\s*$"
+    padded = cells.gather(rows_where(cells, CELLS.str.contains(padding)))
+    if padded.is_empty():
+        return False
+    decimals = len(padded[0].strip().partition(decimal)[2])
+    if _all_match(cells, rf"[{decimal}][0-9]{{{decimals}}}\s*$"):
+        return False
+    short = padded.str.strip_chars().unique().str.replace(padding, "$1")
+    return short.is_duplicated().any() or cells.str.strip_chars().is_in(short.implode()).any()
 
 
 def _all_match(cells: pl.Series, pattern: str, or_missing: bool = False) -> bool:

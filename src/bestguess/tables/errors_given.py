@@ -11,6 +11,7 @@ from bestguess.tables.arguments import Arguments
 from bestguess.tables.column import Column
 
 _FORMS = "`se`, or `lower` and `upper`, or `p_value`, or `sample_sd` and `n`"
+_ENOUGH_ROWS = 10_000
 
 
 def standard_errors(
@@ -48,7 +49,10 @@ def standard_errors(
         if se is not None:
             error = _not_negative(inputs, se, "se", "A standard error").values
         elif p_value is not None:
-            error = _from_p_value(inputs, value, inputs.one_column(p_value, "p_value"), freedom)
+            p = inputs.one_column(p_value, "p_value")
+            error = _from_p_value(inputs, value, p, freedom)
+            if not ratio:
+                _refuse_ratios(value, p.values)
         elif lower is not None:
             ends = inputs.one_column(lower, "lower"), inputs.one_column(upper, "upper")
             error = _width(value, *ends, ratio) / (2 * _quantile(np.asarray(1 - level), freedom))
@@ -92,6 +96,26 @@ def _from_p_value(inputs: Arguments, value: Array, p: Column, df: Array | None) 
         value == 0, "A p-value gives no error for a value of no effect."
     )
     return np.where(value == 0, np.nan, np.abs(value) / _quantile(p.values, df))
+
+
+def _refuse_ratios(value: Array, p: Array) -> None:
+    """Against 0, the smallest positive values would have the largest p-values, not the least."""
+    if not value.ndim or value.shape != p.shape or (value <= 0).any():
+        return
+    known = ~np.isnan(value + p)
+    value, p = value[known][:_ENOUGH_ROWS], p[known][:_ENOUGH_ROWS]
+
+    def falls_from_one(side: Any) -> bool:
+        if side.sum() < 4 or np.ptp(value[side]) == 0 or np.ptp(p[side]) == 0:
+            return False
+        ranks = (np.searchsorted(np.sort(x), x) for x in (np.abs(np.log(value[side])), p[side]))
+        return bool(np.corrcoef(*ranks)[0, 1] < -max(0.5, min(0.99, 2.5 / side.sum() ** 0.5)))
+
+    if falls_from_one(value < 1) and falls_from_one(value > 1):
+        raise InputError(
+            "The values are all positive, and their p-values fall with the distance from 1, as "
+            "those of odds ratios and the like do. Add `ratio`, or give `se`."
+        )
 
 
 def _width(value: Array, lower: Column, upper: Column, ratio: bool) -> Array:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bestguess.numerics.arrays import Array, Indices
+from bestguess.numerics.arrays import Array, Indices, Mask
 from bestguess.tables import frames
 
 if TYPE_CHECKING:
@@ -52,6 +52,13 @@ class Groups:
         codes = np.empty_like(in_order)
         codes[self.order] = in_order
         return codes
+
+    @cached_property
+    def keyless(self) -> Mask | None:
+        """The rows that lack a key, or a part of one; None if there are none."""
+        blank = [_is_blank(frames.to_series(cells)) for cells in self.keys.values()]
+        found = [rows.to_numpy() for rows in blank if rows.any()]
+        return np.logical_or.reduce(found) if found else None
 
     @cached_property
     def labels(self) -> list[str]:
@@ -125,6 +132,16 @@ def group_rows(keys: Mapping[str, Any]) -> Groups:
     numbered = frame.with_row_index("row").group_by(frame.columns, maintain_order=True)
     rows = numbered.agg("row")["row"]
     return Groups(kept, rows.list.len().to_numpy().astype(np.intp), rows.explode().to_numpy())
+
+
+def _is_blank(cells: "pl.Series") -> "pl.Series":
+    import polars as pl
+
+    if cells.dtype.is_float():
+        return cells.is_nan().fill_null(True)
+    if cells.dtype == pl.String:
+        return cells.eq("").fill_null(True)
+    return cells.is_null()
 
 
 def _run_sizes(keys: "pl.DataFrame") -> Indices | None:

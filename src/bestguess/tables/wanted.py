@@ -29,6 +29,7 @@ class Wanted:
     decimal: str | None = None
     sheet: str | None = None
     totals: Literal["keep", "drop"] | None = None
+    blank_keys: Literal["fill", "missing"] | None = None
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any], **settings: Any) -> "Wanted":

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 import polars as pl
 
@@ -23,6 +23,7 @@ _NO_SEPARATOR = "\x1f"
 _SEPARATORS = (_NO_SEPARATOR, "\t", ";", ",", "|")
 _HEAD_BYTES = 1 << 21
 _END = "\0"
+_ROWS_TO_COMPARE = 20
 # The end-of-file character of DOS, or the fence of a table that was copied from Markdown.
 _CLOSING = re.compile(rb"\x1a\Z|(?<=\n)```\s*\Z")
 
@@ -127,7 +128,10 @@ def find_shape(text: bytes, wanted: Wanted, file: str, byte_order_mark: bool) ->
             if not any(readings.values()) and len(head) > limits.CELL_LENGTH:
                 raise _long_cell(file, 1)
             header = likely_header(readings, file)
-    skipped = header.end(_first_rows(head, header.reading, header.row + 2), wanted)
+    top = _first_rows(head, header.reading, header.row + _ROWS_TO_COMPARE)
+    if header.row >= 0 and _has_row_names(top[header.row :], header.reading):
+        header = replace(header, cells=["", *header.cells])
+    skipped = header.end(top, wanted)
     if len(header.cells) == 1:
         header = replace(header, reading=_NO_SEPARATOR)
     names = column_names(header.cells, wanted, file)
@@ -152,7 +156,26 @@ def _first_rows(text: bytes, separator: str, count: int) -> list[list[str]]:
 
 def _is_aligned(rows: list[list[str]]) -> bool:
     header, *below = (cells for cells in rows if cells)
-    return bool(below) and len(below[0]) == len(header)
+    return bool(below) and (len(below[0]) == len(header) or _has_row_names(rows, _SPACES))
+
+
+def _has_row_names(rows: list[list[str]], separator: str) -> bool:
+    """Whether the header lacks a name for a first column of distinct names, as R writes it."""
+    header, *below = (cells for cells in rows if cells)
+    # Between commas, the extra cell may as well come from a name such as Smith, J.
+    if separator == "," or any(len(cells) != len(header) + 1 for cells in below):
+        return False
+    names = [cells[0] for cells in below]
+    # A separator at the end of each row adds a cell too, and so does the space in 1 234.
+    split_numbers = separator == _SPACES and all(
+        any(re.fullmatch(r"[-+−]?\d+ \d+%?", f"{a} {b}") for a, b in pairwise(cells))
+        for cells in below
+    )
+    return (
+        len(set(names)) == len(names) > 1
+        and all(cells[-1].strip() for cells in below)
+        and not split_numbers
+    )
 
 
 def _lacks_line_feeds(text: bytes) -> bool:

@@ -87,7 +87,10 @@ def column_names(cells: Sequence[str], wanted: Wanted, file: str) -> list[str]:
             )
         places[name] = place
     for name in wanted.names:
-        find_column(name, [known for known in places if known.strip()])
+        try:
+            find_column(name, [known for known in places if known.strip()])
+        except InputError as error:
+            raise InputError(f"In {file}: {error}") from error
     return list(places)
 
 

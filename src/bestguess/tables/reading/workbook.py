@@ -28,7 +28,7 @@ def read_workbook(raw: bytes, wanted: Wanted, file: str) -> Table:
     """The sheet that was named, or else the one sheet that holds the wanted columns."""
     try:
         if raw.startswith(b"PK"):
-            _check_unpacked_size(raw, file)
+            _check_archive(raw, file)
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         sheets = {
             name: book.get_sheet_by_name(name, load_merged_cells=b"opendocument" not in raw[:100])
@@ -99,13 +99,15 @@ def _merged_ranges(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[in
         return []
 
 
-def _check_unpacked_size(raw: bytes, file: str) -> None:
+def _check_archive(raw: bytes, file: str) -> None:
     with zipfile.ZipFile(io.BytesIO(raw)) as archive:
         if sum(member.file_size for member in archive.infolist()) > limits.WORKBOOK_BYTES:
             raise InputError(
                 f"{file} unpacks to more than {limits.WORKBOOK_BYTES >> 30} GB, which is the "
                 "limit for a workbook. Save the sheet as CSV."
             )
+        if not {"[Content_Types].xml", "content.xml"} & set(archive.namelist()):
+            raise InputError(f"{file} is a zip archive, not a workbook. Unpack it first.")
         for name in archive.namelist():
             if not name.startswith("xl/worksheets/"):
                 continue
