@@ -15,7 +15,8 @@ import polars as pl
 from benchmarks.harness import COMMAND, agree, timed, timed_command
 from benchmarks.wide.cases import Case, cases, table
 
-LONGEST = 15.0
+# The seconds that a size may be expected to take, were time linear in the rows.
+LONGEST = 200
 SPELLED = {"values": "value", "variances": "value", "kind": "interval"}
 table = cache(table)
 
@@ -55,7 +56,7 @@ def measure(case: Case, interfaces: list[str], sizes: list[int], folder: Path) -
     """Seconds, and whether they are scaled up, for each interface and size."""
     times, last = {}, (0.0, 1)
     for size in sizes:
-        rows = size // 10 if last[1] > 1000 and last[0] * size / last[1] > 10 * LONGEST else size
+        rows = size // 10 if last[1] > 1000 and last[0] * size / last[1] > LONGEST else size
         found = {name: INTERFACES[name](case, rows, folder) for name in interfaces}
         guesses = [np.nan_to_num(frame["best_guess"].to_numpy()) for _, frame in found.values()]
         agree(

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bestguess import InputError
+from bestguess import InputError, shrink
 from bestguess.tables.arguments import Arguments
 from bestguess.tables.notes import Notes
 
@@ -180,3 +180,10 @@ def test_covariates_are_numeric_or_categorical():
     inputs = Arguments(pd.DataFrame(COLUMNS).assign(level=pd.Categorical([1, 2, 1, 2])))
     kinds = [inputs.is_numeric(x) for x in ("assay", [1, None], "lot", "level", [True, False])]
     assert kinds == [True, True, False, False, False]
+
+
+def test_a_long_pandas_table_without_notes_has_a_blank_column_that_can_be_filled():
+    frame = pd.DataFrame({"value": np.zeros(140_000)})
+    table = shrink.means("value", 1, prior="normal(0, 1)", data=frame).table()
+    table.loc[0, "note"] = "mine"
+    assert table["note"].dropna().to_dict() == {0: "mine"}

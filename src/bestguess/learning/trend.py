@@ -66,12 +66,17 @@ class Trend:
         """The shift and the stretch of each row's prior."""
         shape, coefficients = self.shape, self.coefficients
         shift = np.full(1, shape.intercept)
-        if shape.terms:
+        # The fit and then the answers ask this of the same rows.
+        placed_by, known = vars(rows).get("_placed", (None, None))
+        if placed_by is self:
+            shift = known
+        elif shape.terms:
             shift = map_blocks(
                 lambda block: explained(shape.terms, rows.take(block)) + shape.intercept,
                 rows.size,
                 coefficients.size // 4 + 1,
             )
+            vars(rows)["_placed"] = self, shift
         if not (shape.se_slope or shape.se_power):
             return shift, 1.0
         ratio = np.clip(rows.data.working()[1] / shape.typical_se, *shape.se_range)

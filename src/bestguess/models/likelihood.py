@@ -14,6 +14,7 @@ from bestguess.distributions.point import Point
 from bestguess.models.divergences import Divergence
 from bestguess.models.quantity import Quantity
 from bestguess.numerics.arrays import Array, Batch, Mask, Numbers, floats, per_row
+from bestguess.numerics.caching import cached_property
 from bestguess.numerics.special import log_sum_exp
 
 
@@ -139,9 +140,15 @@ class Likelihood(Batch):
         return type(self)(**dict(zip(names, columns, strict=True)))
 
     def missing(self) -> Mask:
+        return self._missing
+
+    @cached_property
+    def _missing(self) -> Mask:
         absent = np.zeros(self.size, np.bool_)
         for column in self.columns():
-            absent |= np.isnan(column)
+            if (unknown := np.isnan(column)).any():
+                absent |= unknown
+        absent.flags.writeable = False
         return absent
 
     def usable(self) -> Mask:

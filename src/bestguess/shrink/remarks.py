@@ -24,7 +24,9 @@ _NO_POSTERIOR = (
 def notes(table: Measured, rows: Observed, population: Population) -> Notes:
     """`rows` are those of `table`, with their errors moderated."""
     missing = rows.missing()
-    information = np.where(missing, np.nan, per_row(rows.data.information(), rows.size))
+    information = per_row(rows.data.information(), rows.size)
+    if missing.any():
+        information = np.where(missing, np.nan, information)
     found = Notes().add(missing, "A value is missing.")
     if isinstance(own := table.rows.data, StudentMeasurement):
         lacking = per_row(borrows(own), rows.size) & ~missing

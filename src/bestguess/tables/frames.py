@@ -12,6 +12,8 @@ from bestguess.tables.notes import Notes
 if TYPE_CHECKING:
     import polars as pl
 
+_BLANKS = 1 << 16
+
 
 def is_from(library: str, value: object, *classes: str) -> bool:
     """Whether `value` is of one of a library's classes, without importing the library."""
@@ -122,9 +124,14 @@ def _for_pandas(cells: Any, size: int) -> Any:
     import pandas as pd
 
     if isinstance(cells, Notes):
-        codes, texts = cells.coded(size)
+        codes, texts = cells.coded(size if cells else min(size, _BLANKS))
         # The empty text makes it a column of text even when no row has a note.
-        return pd.Series([*texts, ""]).array.take(codes)
+        notes = pd.Series([*texts, ""]).array.take(codes)
+        if len(notes) == size:
+            return notes
+        # With no notes, one block of blanks can be shared along the whole column.
+        blocks = [pd.Series(notes)] * (size // _BLANKS + 1)
+        return pd.concat(blocks, ignore_index=True).array[:size]
     if is_pandas(cells):
         return cells.array
     # A copy, since pandas would let a user write into the arrays that a result keeps.

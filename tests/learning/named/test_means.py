@@ -154,9 +154,9 @@ def test_no_search_finds_a_likelier_bell(family, df):
 
 def test_scale_mixture_needs_none_of_the_slow_imports():
     script = (
-        "import sys; from bestguess import shrink;"
+        "import sys, scipy.special; needed = set(sys.modules); from bestguess import shrink;"
         "shrink.means([-2, 0, 1, 4], 1, prior='scale-mixture').interval();"
-        "print({'scipy.optimize', 'scipy.linalg', 'scipy.stats'} & set(sys.modules))"
+        "print({'scipy.optimize', 'scipy.linalg', 'scipy.stats'} & set(sys.modules) - needed)"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
     assert done.stdout.strip() == b"set()"

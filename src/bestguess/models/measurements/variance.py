@@ -93,4 +93,4 @@ class VarianceMeasurement(Likelihood):
         return Gamma(components.shape + half, components.scale + half * self.variance, -1.0)
 
     def detrended(self, shift: Array, stretch: Numbers) -> Self:
-        return replace(self, variance=self.variance / np.exp(shift))
+        return replace(self, variance=np.exp(-shift) * self.variance)
