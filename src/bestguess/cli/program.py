@@ -7,12 +7,11 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from bestguess.cli.commands import QUANTITIES, VERBS, name_and_version, overview
+from bestguess.cli.commands import QUANTITIES, VERBS, function_of, name_and_version, overview
 from bestguess.errors import InputError, unknown_name
 
 _HELP = ("-h", "--help", "help")
 _BAD_INPUT = 2
-_OBJECTS_PER_COLLECTION = 200_000
 # As a shell reports a program that a signal has ended.
 _INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
 
@@ -26,10 +25,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))
         # Imports make many lasting objects. Searching them for garbage, as they load and
         # again at exit, takes a fifth of a small job's time.
-        gc.set_threshold(_OBJECTS_PER_COLLECTION)
+        gc.disable()
         atexit.register(gc.freeze)
     try:
-        _dispatch(list(arguments))
+        _dispatch(list(arguments), is_program)
         sys.stdout.flush()
     except InputError as error:
         from bestguess.cli.terminal import tell
@@ -51,7 +50,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _dispatch(words: list[str]) -> None:
+def _dispatch(words: list[str], is_program: bool) -> None:
     verb, quantity, *_ = [*words, "help", "help"]
     if verb == "--version":
         print(name_and_version())
@@ -66,4 +65,9 @@ def _dispatch(words: list[str]) -> None:
     else:
         from bestguess.cli.running import run
 
+        function_of(verb, name)
+        if is_program:
+            # The imports are done, and the job's own garbage can hold large arrays.
+            gc.freeze()
+            gc.enable()
         run(verb, name, words[2:])

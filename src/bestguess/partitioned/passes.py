@@ -4,7 +4,7 @@ import operator
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import partial, reduce
 from itertools import count
 from typing import Any
 
@@ -112,18 +112,7 @@ def _joined(parts: Sequence[Observed]) -> Observed:
     if len(parts) == 1:
         return first
 
-    def join(columns: Sequence[Any]) -> Any:
-        if not isinstance(columns[0], Categories):
-            return np.concatenate(
-                [per_row(own, part.size) for own, part in zip(columns, parts, strict=True)]
-            )
-        place: dict[str, int] = {}
-        codes = [
-            np.array([place.setdefault(label, len(place)) for label in own.labels])[own.codes]
-            for own in columns
-        ]
-        return Categories(join(codes), list(place))
-
+    join = partial(_joined_column, sizes=[part.size for part in parts])
     leading, *others = map(join, zip(*(part.data.columns() for part in parts), strict=True))
     return Observed(
         first.data.with_columns([leading, *map(shared, others)]),
@@ -134,3 +123,16 @@ def _joined(parts: Sequence[Observed]) -> Observed:
         ),
         None if first.within is None else join([part.within for part in parts]),
     )
+
+
+def _joined_column(columns: Sequence[Any], sizes: Sequence[int]) -> Any:
+    if not isinstance(columns[0], Categories):
+        return np.concatenate(
+            [per_row(own, size) for own, size in zip(columns, sizes, strict=True)]
+        )
+    place: dict[str, int] = {}
+    codes = [
+        np.array([place.setdefault(label, len(place)) for label in own.labels])[own.codes]
+        for own in columns
+    ]
+    return Categories(_joined_column(codes, sizes), list(place))
