@@ -49,7 +49,7 @@ def _files(frame: pl.DataFrame) -> Iterator[Row]:
             ("semicolons and decimal commas", {"separator": ";", "decimal_comma": True}, 1 / 3),
         ]:
             frame.write_csv(source, **dialect)
-            ours = timed_command(COMMAND, "shrink", "means", source, *options, budget=8)
+            ours = timed_command(COMMAND, "shrink", "means", source, *options, budget=15)
             written = pl.read_csv(output, **dialect)
             agree(written["best_guess"], frame["value"] / (1 + frame["se"] ** 2), 1e-12, form)
             polars_time = polars_time or _read_and_write(source, written, output)
@@ -59,7 +59,7 @@ def _files(frame: pl.DataFrame) -> Iterator[Row]:
 
 def _read_and_write(source: Path, written: pl.DataFrame, output: Path) -> float:
     """What a process would need that only read the input and wrote the output."""
-    work = timed(lambda: (pl.read_csv(source), written.write_csv(output)), budget=5)[0]
+    work = timed(lambda: (pl.read_csv(source), written.write_csv(output)), budget=15)[0]
     return timed_command(sys.executable, "-c", "import polars") + work
 
 

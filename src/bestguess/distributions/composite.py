@@ -63,6 +63,10 @@ class Composite(Distribution):
     def var(self) -> Array:
         return np.maximum(self._moments[1], 0.0)
 
+    def std(self) -> Array:
+        variance = self.var()
+        return np.sqrt(variance, out=variance)
+
     def moment(self, power: float) -> Array:
         return self.solve(lambda block: block.moment(power), smooth="log")
 
