@@ -32,7 +32,7 @@ class Row:
 
     def __str__(self) -> str:
         ratio = self.theirs / self.ours
-        verdict = "" if self.target is None else f"{self.target:.3g}"
+        verdict = "" if self.target is None else _figure(self.target)
         verdict += " MISSED" if self.target is not None and ratio < self.target else ""
         ours, theirs = (f"{_figure(value)} {self.unit}" for value in (self.ours, self.theirs))
         return (
