@@ -65,9 +65,9 @@ def _dispatch(words: list[str], is_program: bool) -> None:
     else:
         from bestguess.cli.running import run
 
-        function_of(verb, name)
         if is_program:
-            # The imports are done, and the job's own garbage can hold large arrays.
+            # Collect again once the verb is imported: the job's garbage can hold large arrays.
+            function_of(verb, name)
             gc.freeze()
             gc.enable()
         run(verb, name, words[2:])

@@ -9,10 +9,7 @@ from bestguess.distributions.base import Distribution, scores_before
 from bestguess.distributions.coordinates import LOG, Coordinate
 from bestguess.numerics.arrays import Array, Numbers, floats
 from bestguess.numerics.distinct import once_each
-from bestguess.numerics.special import (
-    log_gamma_peak,
-    log_rising,
-)
+from bestguess.numerics.special import log_gamma_peak, log_rising
 
 
 @dataclass(frozen=True, eq=False)
