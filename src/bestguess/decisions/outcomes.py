@@ -12,7 +12,6 @@ from bestguess.models.likelihood import Likelihood
 from bestguess.models.measurements.binomial import BinomialMeasurement
 from bestguess.models.measurements.normal import NormalMeasurement
 from bestguess.models.measurements.poisson import PoissonMeasurement
-from bestguess.models.measurements.student import StudentMeasurement
 from bestguess.models.measurements.variance import VarianceMeasurement
 from bestguess.numerics.arrays import Array, Batch, Numbers
 
@@ -121,16 +120,3 @@ def outcome_like(data: Likelihood, amount: float | None = None) -> Outcome:
         case PoissonMeasurement():
             return Events(more if amount else data.exposure)
     raise TypeError(type(data))
-
-
-def chance_of_more(data: Likelihood, truth: Array, ties: Array) -> Array:
-    """The chance that a repeat of `data` gives more. An equal count does so by the share `ties`."""
-    match data:
-        case StudentMeasurement():
-            return special.stdtr(data.df, (truth - data.value) / data.se)
-        case NormalMeasurement():
-            return Reading(data.se).at_least(data.value, truth)
-        case VarianceMeasurement():
-            return LogVariance(data.df).at_least(np.log(data.variance), truth)
-    outcome, count = outcome_like(data), data.columns()[0]
-    return ties * outcome.at_least(count, truth) + (1 - ties) * outcome.at_least(count + 1, truth)

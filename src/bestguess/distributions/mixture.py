@@ -309,3 +309,15 @@ def _members(components: Distribution, which: Indices, rows: Indices) -> Distrib
         return values[which % values.shape[0], rows % values.shape[1]]
 
     return components.with_arrays(chosen)
+
+
+def blended(members: Iterable[tuple[float, Distribution]]) -> Mixture:
+    """The mixture of mixtures, whose point masses are in the same places."""
+    smooth: list[Part] = []
+    points: Part | None = None
+    for chance, each in members:
+        mixture = each if isinstance(each, Mixture) else Mixture.of(np.ones(1), each)
+        smooth += [Part(chance * part.weight, part.components) for part in mixture.smooth]
+        if (own := mixture.points) is not None:
+            points = Part(chance * own.weight + (points.weight if points else 0), own.components)
+    return Mixture((*smooth, points) if points else tuple(smooth))

@@ -5,17 +5,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy import special
 
-from bestguess.decisions.outcomes import chance_of_more
 from bestguess.decisions.ranks import even_scores
+from bestguess.learning.fit import Fit
 from bestguess.learning.model import Model
 from bestguess.learning.observed import Observed
-from bestguess.learning.passes import InMemory
 from bestguess.learning.population import Population
-from bestguess.learning.significance import selection_warnings
-from bestguess.models.measurements.binomial import BinomialMeasurement
-from bestguess.numerics.arrays import Array, Indices, quiet
+from bestguess.models.likelihood import Likelihood
+from bestguess.numerics.arrays import Array, Indices, floats, quiet
 
-_MOST_ROWS = 2000
+MOST_ROWS = 2000
 _NODES = 201
 _FARTHEST = 7.0
 # The chance that each of the tests raises a false alarm.
@@ -54,7 +52,7 @@ def check(population: Population, rows: Observed) -> Check | None:
     Counts are spread at random within their ties (Dunn and Smyth 1996), with a fixed seed.
     """
     rng = np.random.default_rng(0)
-    if not (places := _sample(rows, rng)).size:
+    if not (places := sampled_rows(rows, MOST_ROWS, rng)).size:
         return None
     chances = np.full(places.size, np.nan)
     sample = replace(rows.take(places), weight=np.ones(places.size))
@@ -69,19 +67,21 @@ def check(population: Population, rows: Observed) -> Check | None:
     strays = int(np.count_nonzero(far))
     if 0 < strays < scores.size:
         strays -= _provided_for(population, sample.take(np.flatnonzero(known)[far]))
+    # Rounded values come in lumps, and a prior learned from few rows hugs them.
+    slack = np.unique(scores, return_counts=True)[1].max() / scores.size / 2 * (scores.size > 1)
+    if population.given is None:
+        slack += len(population.every_model()) / population.count
     faults = tuple(
         f"The prior does not fit: the data {fault}. The answers may mislead. {_advice(population)}"
-        for fault in _faults(scores, outside, strays)
+        for fault in _faults(scores, outside, strays, slack)
     )
-    if population.given is None:
-        faults = selection_warnings(InMemory(rows.informative())) or faults
     return Check(places[known], scores, outside, faults)
 
 
-def _sample(rows: Observed, rng: np.random.Generator) -> Indices:
+def sampled_rows(rows: Observed, most: int, rng: np.random.Generator) -> Indices:
     """One unit from each of many equal stretches. A row that stands for several may recur."""
     reached = np.cumsum(np.where(rows.data.usable() & ~rows.missing(), rows.weight, 0.0))
-    count = min(int(np.ceil(reached[-1])), _MOST_ROWS)
+    count = min(int(np.ceil(reached[-1])), most)
     marks = (np.arange(count) + rng.random(count)) * reached[-1] / count
     return reached.searchsorted(marks, side="right")
 
@@ -93,13 +93,25 @@ def _chance_of_more(model: Model, rows: Observed, ties: Array, rng: np.random.Ge
         if model.trend is None
         else model.trend.removed(rows.data, *model.trend.place(rows))
     )
-    tails, masses = even_scores(_NODES, 5.0)
-    if isinstance(data, BinomialMeasurement) and data.shift.any():
-        truths = data.uninformed(model.fit.predictive).draw(rng, _NODES)
-        masses = np.full(_NODES, 1 / _NODES)
+    return floats(sum(p * _predictive_tail(fit, data, ties, rng) for p, fit in model.fit.rivals()))
+
+
+def _predictive_tail(fit: Fit, data: Likelihood, ties: Array, rng: np.random.Generator) -> Array:
+    data, (tails, masses) = fit.hypothesis.read(data), even_scores(_NODES, 5.0)
+    if (prior := data.uninformed(fit.predictive)).size > 1:
+        truths, masses = prior.draw(rng, _NODES), np.full(_NODES, 1 / _NODES)
     else:
-        truths = model.fit.predictive.ppf(tails)
-    return masses @ chance_of_more(data, truths, ties)
+        truths = prior.ppf(tails)
+    if (trend := fit.hypothesis.size_trend) is not None:
+        moved = trend.added(data, data.scale.forward(truths), rng.normal(size=(_NODES, 1)))
+        truths = np.where(truths == fit.null, truths, data.scale.back(moved))
+    if (rule := fit.hypothesis.selection) is None:
+        return masses @ data.chance_of_more(truths, ties)
+    more, every = (
+        masses @ rule.kept_above(data, truths, start, fit.others_kept)
+        for start in (data.raw(), np.full(1, -np.inf))
+    )
+    return more / every
 
 
 def _provided_for(population: Population, strays: Observed) -> int:
@@ -110,7 +122,7 @@ def _provided_for(population: Population, strays: Observed) -> int:
     count = 0
     for _, part, model in population.split(strays):
         if model.fit is not None and model.fit.predictive.terms > 1:
-            chances = chance_of_more(part.data, model.posterior(part).ppf(0.5), np.full(1, 0.5))
+            chances = part.data.chance_of_more(model.posterior(part).ppf(0.5), np.full(1, 0.5))
             count += int(np.count_nonzero(np.abs(special.ndtri(chances)) < _DRAGGED))
     return count
 
@@ -126,11 +138,11 @@ def _advice(population: Population) -> str:
     )
 
 
-def _faults(scores: Array, outside: float, strays: int) -> tuple[str, ...]:
+def _faults(scores: Array, outside: float, strays: int, slack: float) -> tuple[str, ...]:
     """A difference counts if it is both beyond chance and large enough to matter."""
     count, centre, spread = scores.size, scores.mean(), scores.std()
     shares = special.ndtr(np.sort(scores))
-    distance = np.abs((np.arange(count) + 0.5) / count - shares).max() + 0.5 / count
+    distance = np.abs((np.arange(count) + 0.5) / count - shares).max() + 0.5 / count - slack
     misplaced = distance > 0.05 and special.kolmogorov(distance * np.sqrt(count)) < _ALARM
     beyond = outside * count
     too_wide = outside > 0.075 and special.betainc(beyond, count - beyond + 1, 0.05) < _ALARM

@@ -12,24 +12,20 @@ from bestguess.distributions.composite import stitch
 from bestguess.distributions.point import Point
 from bestguess.distributions.restricted import restrict
 from bestguess.errors import InputError
-from bestguess.learning import precision
-from bestguess.learning.fit import Family, Fit, Options
+from bestguess.learning.auto.rivals import selection_doubts
+from bestguess.learning.fit import Family, Fit, Hypothesis, Options, blend, warned
 from bestguess.learning.named.inverse_gamma import floored
 from bestguess.learning.observed import Observed
 from bestguess.learning.passes import Passes
-from bestguess.learning.significance import selection_warnings
-from bestguess.learning.summary import Summary, summarise
 from bestguess.learning.trend import Trend, fit_trend
 from bestguess.models.likelihood import Likelihood
 from bestguess.models.measurements.blurred import Blurred
-from bestguess.models.measurements.normal import NormalMeasurement
 from bestguess.models.measurements.variance import VarianceMeasurement
 from bestguess.models.posterior import Updated, Updater, posterior_of
 from bestguess.models.quantity import Quantity
-from bestguess.models.update import update
 from bestguess.numerics.arrays import Array, Mask, per_row, quiet, take
 from bestguess.numerics.blocks import map_blocks
-from bestguess.priors.conditional import Trending
+from bestguess.priors.conditional import Averaged, Rival, Trending
 from bestguess.priors.families import Beta, Flat, Plain, Written, from_distribution
 
 FEWEST_ROWS = 3
@@ -42,8 +38,8 @@ class Model:
     fit: Fit | None = None
     trend: Trend | None = None
 
-    def prior(self) -> Written | Trending:
-        residual = Flat() if self.fit is None else from_distribution(self.fit.predictive)
+    def prior(self) -> Written | Averaged | Trending:
+        residual = Flat() if self.fit is None else _written(self.fit)
         if self.trend is None:
             return residual
         shape, known = self.trend.shape, self.trend.uncertainty
@@ -54,10 +50,7 @@ class Model:
         """Models with known priors, whose spread is the uncertainty of this one."""
         if self.fit is None:
             return [(1.0, self)]
-        return [
-            (chance, replace(self, fit=Fit(predictive=prior, description=self.fit.description)))
-            for chance, prior in self.fit.scenarios()
-        ]
+        return [(chance, replace(self, fit=fit)) for chance, fit in self.fit.scenarios()]
 
     @quiet
     def posterior(self, rows: Observed) -> Distribution:
@@ -99,21 +92,21 @@ class Model:
         """Each row's own prior."""
         assert self.fit is not None
         if self.trend is None:
-            return self.fit.predictive
+            return self.fit.priors(rows.data)
         shift, stretch = self.trend.place(rows)
         data = self.trend.removed(rows.data, shift, stretch)
-        return data.retrended(data.uninformed(self.fit.predictive), shift, stretch)
+        return data.retrended(self.fit.priors(data), shift, stretch)
 
     @quiet
     def log_marginal(self, rows: Observed) -> Array:
         """The log density of each informative row under the prior for a new row."""
-        prior = Flat().distribution() if self.fit is None else self.fit.predictive
+        fit = self.fit or Fit(predictive=Flat().distribution(), description="flat")
         data, stretch = rows.data, 1.0
         if self.trend is not None:
             shift, stretch = self.trend.place(rows)  # type: ignore[assignment]
             data = self.trend.removed(data, shift, stretch)
         densities = map_blocks(
-            lambda block: update(take(data, block), prior).log_marginal, rows.size, prior.terms
+            lambda block: fit.log_marginal(take(data, block)), rows.size, fit.predictive.terms
         )
         if self.trend is not None and isinstance(data, VarianceMeasurement):
             return densities - shift
@@ -133,9 +126,34 @@ def _with_blur(data: Likelihood, blur: Array, updater: Updater) -> Distribution:
     return stitch(pieces, data.size)
 
 
+def _written(fit: Fit) -> Written | Averaged:
+    """A selection says nothing about a new row, and is not kept."""
+    rivals = [
+        Rival(
+            chance,
+            from_distribution(each.predictive),
+            each.hypothesis.variance_function,
+            each.hypothesis.size_trend,
+        )
+        for chance, each in fit.rivals()
+    ]
+    if any(rival.variance_function or rival.size_trend for rival in rivals):
+        return Averaged(rivals)
+    return from_distribution(fit.predictive)
+
+
 def given_model(prior: Plain | Trending, quantity: Quantity) -> Model:
     plain = prior.residual if isinstance(prior, Trending) else prior
-    distribution, kept = restrict(plain.distribution(), quantity.lower, quantity.upper)
+    rivals = plain.rivals if isinstance(plain, Averaged) else [Rival(1.0, plain)]  # type: ignore[arg-type]
+    total = sum(rival.weight for rival in rivals)
+    fit = blend([(rival.weight / total, _given_fit(rival, prior, quantity)) for rival in rivals])
+    if not isinstance(prior, Trending):
+        return Model(fit)
+    return Model(fit, Trend(prior, textbook=isinstance(plain, Beta)))
+
+
+def _given_fit(rival: Rival, prior: Plain | Trending, quantity: Quantity) -> Fit:
+    distribution, kept = restrict(rival.prior.distribution(), quantity.lower, quantity.upper)
     span = (
         "above 0" if quantity.upper == np.inf else f"from {quantity.lower:g} to {quantity.upper:g}"
     )
@@ -146,14 +164,12 @@ def given_model(prior: Plain | Trending, quantity: Quantity) -> Model:
             "Give a prior on that range."
         )
     name = f"{prior}, as given" if len(str(prior)) < 120 else f"the given one ({prior.family})"
-    fit = Fit(
+    return Fit(
         predictive=distribution,
         description=name + (f", cut to the values {span}" if kept < 0.9999 else ""),
         null=0.0 if 0 in atoms else float(atoms[0]) if atoms.size == 1 else None,
+        hypothesis=Hypothesis(rival.variance_function, rival.size_trend),
     )
-    if not isinstance(prior, Trending):
-        return Model(fit)
-    return Model(fit, Trend(prior, textbook=isinstance(plain, Beta)))
 
 
 @quiet
@@ -167,25 +183,20 @@ def learn_model(passes: Passes, family: Family, options: Options) -> Model:
         ),
         lambda one, other: (one[0] + other[0], *one[1:]),
     ) or (0.0, None, False)
-    if example is None or count < FEWEST_ROWS:
+    if example is None or round(count) < FEWEST_ROWS:
         return Model()
     if has_covariates and family.trend == "least-squares":
         passes = floored(passes)
     trend = fit_trend(passes, family, example, count) if has_covariates else None
     if trend is not None:
-        if trend.uncertainty is None and count < FEWEST_ROWS + trend.freedom:
+        if trend.uncertainty is None and round(count) < FEWEST_ROWS + trend.freedom:
             return Model()
         options = replace(options, coefficients=trend.freedom)
-    residuals = _residuals(passes, trend)
-    fit, warnings = family.learn(residuals, options), selection_warnings(passes)
-    if family.follows_se and isinstance(example, NormalMeasurement):
-        summary = summarise(residuals, exact_rows=2048)
-        if precision.errors_follow_values(summarise(passes, exact_rows=2048)):
-            warnings += (precision.ERRORS_FOLLOW_VALUES,)
-        elif shape := _best_dependence(summary, fit, lambda rows: family.learn(rows, options)):
-            trend = (trend or Trend()).depending_on_se(shape)
-            fit = family.learn(_residuals(passes, trend), options)
-    return Model(replace(fit, warnings=fit.warnings + warnings) if warnings else fit, trend)
+    fit = family.learn(_residuals(passes, trend), options)
+    allowed_for = family.selects and trend is None
+    if options.kept is None and example.null is not None and not allowed_for:
+        fit = warned(fit, *selection_doubts(passes))
+    return Model(fit, trend)
 
 
 def _residuals(passes: Passes, trend: Trend | None) -> Passes:
@@ -196,21 +207,3 @@ def _residuals(passes: Passes, trend: Trend | None) -> Passes:
         return Observed(Blurred(data, blur).weakened() if blur.any() else data, part.weight)
 
     return passes if trend is None else passes.changed(residual)
-
-
-def _best_dependence(summary: Summary, fit: Fit, learn: Callable[[Passes], Fit]) -> Trending | None:
-    """The dependence on the error that best repays its price, if any does."""
-    shapes = precision.candidates(summary)[:3]
-    if not shapes:
-        return None
-    rows = Observed(summary.data, summary.weight)
-
-    def score(shape: Trending) -> float:
-        trend = Trend(shape)
-        model = Model(learn(_residuals(summary.passes(), trend)), trend)
-        gain = summary.weight @ model.log_marginal(rows)
-        return float(gain) - precision.price(shape, summary.count)
-
-    scores = [score(shape) for shape in shapes]
-    best = int(np.argmax(scores))
-    return shapes[best] if scores[best] > summary.weight @ Model(fit).log_marginal(rows) else None

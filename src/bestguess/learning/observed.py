@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bestguess.models.likelihood import Likelihood
+from bestguess.models.repeats import Repeats
 from bestguess.numerics.arrays import Array, Batch, Indices, Mask, per_row
 
 
@@ -46,6 +47,8 @@ class Observed(Batch):
     """How many units each row stands for."""
     covariates: tuple[Covariate, ...] = ()
     within: Categories | None = None
+    repeats: Repeats | None = None
+    """How the rows of the input that make each unit differ."""
 
     @property
     def weights(self) -> Array:

@@ -10,17 +10,20 @@ import numpy as np
 from bestguess.distributions.base import Distribution
 from bestguess.distributions.composite import stitch
 from bestguess.errors import InputError
-from bestguess.learning.fit import Family, Options
+from bestguess.learning.auto import cuts
+from bestguess.learning.dispersion import Dispersion, learn_dispersion
+from bestguess.learning.fit import Family, Options, ramp
 from bestguess.learning.model import Model, given_model, learn_model
 from bestguess.learning.observed import Observed
 from bestguess.learning.passes import Passes
 from bestguess.learning.pooling import Noise, learn_noise
-from bestguess.models.measurements.student import StudentMeasurement
+from bestguess.learning.ties import Rounding, learn_rounding
 from bestguess.models.quantity import Quantity
-from bestguess.numerics.arrays import Indices, quiet
+from bestguess.models.selection import Rule
+from bestguess.numerics.arrays import Indices, floats, quiet
 from bestguess.numerics.blocks import one_blas_thread
 from bestguess.numerics.caching import cached_property
-from bestguess.priors import Flat, Grouped, Pooled, Prior, Trending
+from bestguess.priors import Flat, Grouped, Overdispersed, Pooled, Prior, Trending
 from bestguess.priors.base import Subject, describing
 from bestguess.priors.families import as_plain
 
@@ -37,6 +40,10 @@ class Population:
     """Whether `noise` is that of one reading, and not of a row's standard error."""
     family: str | None = None
     """The name of the family that was learned."""
+    dispersion: Dispersion | None = None
+    rounding: Rounding | None = None
+    count: float = 0.0
+    """The units in the whole table."""
 
     @cached_property
     def prior(self) -> Prior:
@@ -53,18 +60,22 @@ class Population:
                 for label, model in self.models.items()
             }
             prior = Grouped(each, describes=self.subject)
-        if self.noise is None or not self.noise.for_all:
-            return prior
-        return Pooled(
-            prior, self.noise.variance, self.noise.df, self.of_readings, describes=self.subject
-        )
+        if (noise := self.noise) is not None and noise.for_all:
+            figures = noise.variance, noise.df, self.of_readings, noise.variance_function
+            prior = Pooled(prior, *figures, describes=self.subject)
+        if (dispersion := self.dispersion) is not None:
+            figures = dispersion.variances.tolist(), dispersion.weights.tolist()
+            prior = Overdispersed(prior, *figures, describes=self.subject)
+        return prior
 
     def every_model(self) -> list[Model]:
         return [self.models] if isinstance(self.models, Model) else list(self.models.values())
 
-    def moderated(self, rows: Observed) -> Observed:
-        """The rows as the other methods take them: with their estimated errors pooled."""
-        return rows if self.noise is None else self.noise.moderated(rows)
+    def adjusted(self, rows: Observed) -> Observed:
+        """The rows as the other methods take them, with what the table says of their noise."""
+        rows = rows if self.noise is None else self.noise.moderated(rows)
+        rows = rows if self.dispersion is None else self.dispersion.widened(rows)
+        return rows if self.rounding is None else self.rounding.untied(rows)
 
     def split(self, rows: Observed) -> Iterator[tuple[Indices, Observed, Model]]:
         """Each group's row numbers, rows and model."""
@@ -92,9 +103,13 @@ class Population:
 
 def given_population(prior: Any, quantity: Quantity) -> Population:
     """The population that a prior of ours, or a SciPy distribution, describes."""
+    if isinstance(prior, Overdispersed):
+        order = np.argsort(prior.variances)
+        dispersion = Dispersion(floats(prior.variances)[order], floats(prior.weights)[order])
+        return replace(given_population(prior.prior, quantity), dispersion=dispersion, given=prior)
     if isinstance(prior, Pooled):
         inner = given_population(prior.prior, quantity)
-        noise = Noise(prior.variance, prior.df)
+        noise = Noise(prior.variance, prior.df, variance_function=prior.variance_function)
         return replace(inner, noise=noise, of_readings=prior.of_readings, given=prior)
     if isinstance(prior, Grouped):
         models = {
@@ -107,24 +122,55 @@ def given_population(prior: Any, quantity: Quantity) -> Population:
 
 
 @quiet
+@one_blas_thread()
 def learn_population(
-    passes: Passes, prior: Family | Population, options: Options, *, pool: bool
+    passes: Passes, prior: Family | Population, options: Options, *, of_readings: bool, untie: bool
 ) -> Population:
-    """Learn what `prior` leaves open. If `pool`, all estimated errors are moderated."""
-    student, grouped = passes.total(
-        lambda part: (isinstance(part.data, StudentMeasurement), part.within is not None),
-        lambda one, _: one,
-    ) or (False, False)
-    with one_blas_thread():
-        noise = prior.noise if isinstance(prior, Population) else None
-        if student and noise is None:
-            noise = learn_noise(passes, for_all=pool)
-        if isinstance(prior, Population):
-            return replace(prior, noise=noise)
-        if noise is not None:
-            passes = passes.changed(noise.moderated)
-        passes = passes.changed(Observed.informative)
-        if not grouped:
-            return Population(learn_model(passes, prior, options), noise, family=prior.name)
-        learn = partial(learn_model, family=prior, options=options)
-        return Population(passes.per_group(learn), noise, family=prior.name)
+    """Learn what `prior` leaves open. If `untie`, a variance of 0 stands for a small one."""
+    count, estimated, grouped, repeated = passes.total(
+        lambda part: (
+            float(np.nansum(part.weights)),
+            part.data.error_df() is not None,
+            part.within is not None,
+            part.repeats is not None,
+        ),
+        lambda one, other: (one[0] + other[0], *one[1:]),
+    ) or (0.0, False, False, False)
+    given = isinstance(prior, Population)
+    known = prior if isinstance(prior, Population) else Population(Model(), family=prior.name)
+    flexible = isinstance(prior, Family) and not prior.textbook
+    # A reading's SD says nothing of a standard error whose number of readings is unknown.
+    noise = known.noise if known.of_readings == of_readings else None
+    if estimated and noise is None:
+        share = _share_to_pool(passes, options, of_readings) if flexible else float(of_readings)
+        noise = learn_noise(passes, share=share, of_readings=of_readings)
+    rounding = learn_rounding(passes) if untie else None
+    known = replace(
+        known,
+        noise=noise,
+        of_readings=of_readings,
+        dispersion=learn_dispersion(passes) if flexible and repeated else known.dispersion,
+        # A given prior has an answer of its own where no reading shows the step.
+        rounding=None if given and rounding == Rounding(0.0) else rounding,
+        count=count,
+    )
+    if isinstance(prior, Population):
+        return known
+    passes = passes.changed(lambda part: known.adjusted(part).informative())
+    learn = partial(learn_model, family=prior, options=options)
+    return replace(known, models=passes.per_group(learn) if grouped else learn(passes))
+
+
+def _share_to_pool(passes: Passes, options: Options, of_readings: bool) -> float:
+    """A cut on t keeps small errors, and is sharp only in those that it was applied to."""
+    if isinstance(options.kept, Rule):
+        return float(options.kept.on == "value")
+    rows = passes.changed(Observed.informative)
+    if options.kept or rows.total(lambda part: part.size) is None:
+        return 1.0
+    signs = [
+        each.screened
+        for each in cuts.candidates(rows)
+        if each.rule.on == "p" and not each.rule.partial
+    ]
+    return 1 - float(ramp(max(signs, default=0.0), 3, 8))

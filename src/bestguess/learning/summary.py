@@ -116,9 +116,9 @@ def _tallied(data: Likelihood, weight: Array, most: int) -> Observed | None:
 
 @dataclass(frozen=True)
 class _Cells:
-    """`keys` holds each cell's band, extra band and place along the value, as whole numbers.
+    """`keys` holds each cell's band, its band in each extra and its place along the value, as whole numbers.
 
-    `sums` holds its totals of 1, x, y, x², xy, y² and the extra number, where x and y are a
+    `sums` holds its totals of 1, x, y, x², xy, y² and each extra, where x and y are a
     row's position inside the cell. Each `level` doubles the width of the cells along the value.
     """
 
@@ -143,12 +143,12 @@ class _Cells:
             x[band.astype(np.intp)] for x in cls._frame(np.arange(band.max() + 1), lowest)
         )
         x = (value - origin) / width
-        place, extra = np.floor(x), part.data.extra()
+        place, extras = np.floor(x), part.data.extras()
         x, y = x - place, y - band
-        keys = (band, np.floor(extra / _EXTRA + _PHASE), place)
-        terms = (np.ones(1), x, y, x * x, x * y, y * y, extra)
+        keys = (band, *(np.floor(extra / _EXTRA + _PHASE) for extra in extras), place)
+        terms = (np.ones(1), x, y, x * x, x * y, y * y, *extras)
         if part.weight.size > 1 or part.weight[0] != 1:
-            terms = tuple(term * part.weight for term in terms)  # type: ignore[assignment]
+            terms = tuple(term * part.weight for term in terms)
         return cls(*_added(keys, terms, part.size), lowest)._bounded()
 
     def __add__(self, other: "_Cells") -> "_Cells":
@@ -167,8 +167,8 @@ class _Cells:
         return cells
 
     def _coarser(self) -> "_Cells":
-        band, extra_band, place = self.keys
-        count, x, y, xx, xy, yy, extra = self.sums
+        *bands, place = self.keys
+        count, x, y, xx, xy, yy, *extras = self.sums
         odd = place % 2
         sums = (
             count,
@@ -177,31 +177,31 @@ class _Cells:
             (xx + odd * (2 * x + count)) / 4,
             (xy + odd * y) / 2,
             yy,
-            extra,
+            *extras,
         )
-        return _Cells(
-            *_added((band, extra_band, place // 2), sums, count.size), self.lowest, self.level + 1
-        )
+        return _Cells(*_added((*bands, place // 2), sums, count.size), self.lowest, self.level + 1)
 
     def points(self, example: Likelihood) -> Summary:
-        band, _, place = self.keys
+        band, *_, place = self.keys
         count = self.sums[0]
-        x, y, xx, xy, yy, extra = self.sums[1:] / count
+        x, y, xx, xy, yy, *extras = self.sums[1:] / count
         # The floor keeps rounding noise from being magnified by the root.
         spread_x = np.sqrt(np.where(xx - x * x > 1e-9, xx - x * x, 0.0))
         along = np.where(spread_x > 0, (xy - x * y) / spread_x, 0.0)
-        across = np.sqrt(np.where((rest := yy - y * y - along**2) > 1e-9, rest, 0.0))
+        across = np.sqrt(np.where((left := yy - y * y - along**2) > 1e-9, left, 0.0))
         first, second = np.array([[1, -1, 1, -1], [1, 1, -1, -1]])[:, :, None]
         needed = ((first > 0) | (spread_x > 0)) & ((second > 0) | (across > 0))
         width, origin = self._frame(band, self.lowest)
         value = origin + (place + x + first * spread_x) * width * 2.0**self.level
         se = self.lowest[1] * np.exp(_BAND * (band + y + first * along + second * across - _PHASE))
-        value, se, extra, weight = (
+        value, weight, *rest = (
             np.broadcast_to(column, needed.shape)[needed]
-            for column in (value, se, extra, count / needed.sum(axis=0))
+            for column in (value, count / needed.sum(axis=0), se, *extras)
         )
-        se, extra = (x[:1] if np.ptp(x) <= 1e-9 * abs(x[0]) else x for x in (se, extra))
-        return Summary(example.from_working(value, se, extra), weight, _CELL * 2.0**self.level)
+        se, *extras = (x[:1] if np.ptp(x) <= 1e-9 * abs(x[0]) else x for x in rest)
+        return Summary(
+            example.from_working(value, se, tuple(extras)), weight, _CELL * 2.0**self.level
+        )
 
 
 def _added(keys: tuple[Array, ...], terms: tuple[Array, ...], size: int) -> tuple[Array, Array]:

@@ -56,12 +56,6 @@ class Trend:
         """The number of free coefficients, the intercept aside."""
         return sum(term.width - bool(term.levels) for term in self.shape.terms)
 
-    def depending_on_se(self, shape: Trending) -> "Trend":
-        """This trend, and then the dependence that was found in its residuals."""
-        intercept = self.shape.intercept + shape.intercept
-        joined = msgspec.structs.replace(shape, terms=self.shape.terms, intercept=intercept)
-        return replace(self, shape=joined)
-
     def place(self, rows: Observed) -> tuple[Array, Numbers]:
         """The shift and the stretch of each row's prior."""
         shape, coefficients = self.shape, self.coefficients
@@ -124,7 +118,7 @@ def fit_trend(passes: Passes, family: Family, example: Likelihood, count: float)
     For means that is maximum likelihood, and for counts quasi-likelihood. Where the family carries
     the trend's uncertainty, the coefficients are random effects.
     """
-    terms = lay_out(passes, spline=isinstance(example, VarianceMeasurement) and count >= 30)
+    terms = lay_out(passes, spline=isinstance(example, VarianceMeasurement) and round(count) >= 30)
     if not terms:
         return None
     sums = partial(_sums, terms=terms, plain=family.trend == "least-squares")

@@ -1,10 +1,11 @@
 """One noisy measurement per row, of a member of a population."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
+from scipy import special
 
 from bestguess.distributions.base import Distribution
 from bestguess.distributions.coordinates import Coordinate
@@ -12,7 +13,9 @@ from bestguess.distributions.mapped import Affine
 from bestguess.distributions.mixture import Mixture
 from bestguess.distributions.point import Point
 from bestguess.models.divergences import Divergence
+from bestguess.models.events import Events
 from bestguess.models.quantity import Quantity
+from bestguess.models.variance_function import VarianceFunction
 from bestguess.numerics.arrays import Array, Batch, Mask, Numbers, floats, per_row
 from bestguess.numerics.caching import cached_property
 from bestguess.numerics.special import log_sum_exp
@@ -41,6 +44,12 @@ class Likelihood(Batch):
     """From the quantity to the working scale."""
     divergence: ClassVar[Divergence | None] = None
     """The intrinsic discrepancy per unit of `information`; None for half the squared error."""
+    conjugate_name: ClassVar[str]
+    """What the family of `component` is called."""
+    null: ClassVar[float | None] = None
+    """The value of no effect, at which any share of the truths may lie exactly."""
+    upward: ClassVar[float] = 0.5
+    """The chance that a lopsided population has its long side above."""
 
     def raw(self) -> Array:
         """The estimate that ignores the population."""
@@ -48,6 +57,10 @@ class Likelihood(Batch):
 
     def log_likelihood(self, truth: Numbers) -> Array:
         """The log density of the data, with all constants."""
+        raise NotImplementedError
+
+    def chance_of_more(self, truth: Array, ties: Array) -> Array:
+        """The chance that a repeat gives more. An equal count does so by the share `ties`."""
         raise NotImplementedError
 
     def on_scale(self) -> Callable[[Array], Array] | None:
@@ -70,12 +83,52 @@ class Likelihood(Batch):
         """The value and its standard error on the working scale."""
         raise NotImplementedError
 
-    def extra(self) -> Array:
-        """Any third number that `working` leaves out. A step of 1 in it is a large one."""
-        return np.zeros(1)
+    def extras(self) -> tuple[Array, ...]:
+        """What a summary must keep besides `working`. A step of 1 in each is a large one."""
+        return ()
 
-    def from_working(self, value: Array, se: Array, extra: Array) -> "Likelihood":
-        """The inverse of `working` and `extra`. Counts may come out fractional."""
+    def from_working(self, value: Array, se: Array, extras: tuple[Array, ...]) -> Self:
+        """The inverse of `working` and `extras`. Counts may come out fractional."""
+        raise NotImplementedError
+
+    def located(self, weights: Array) -> tuple[Array, Array]:
+        """Where on the working scale each row of a table points, and how roughly."""
+        return self.linearised(0.0)[0], self.working()[1]
+
+    def log_size(self) -> Array:
+        """The log of what the design set and the truth may follow, such as the trials."""
+        return np.log(self.information())
+
+    def events(self) -> list[Events]:
+        """The kinds of event that were counted, if any were."""
+        return []
+
+    def lean(self, centre: float) -> int:
+        """The side, if any, to which a conjugate prior there is skewed on the working scale."""
+        return 0
+
+    def error_df(self) -> Array | None:
+        """The degrees of freedom of the errors, if those are estimates."""
+        return None
+
+    def error_cdf(self, score: Array) -> Array:
+        """The distribution function of (value − truth)/se on the working scale."""
+        return special.ndtr(score)
+
+    def errors_may_follow_values(self) -> bool:
+        """Whether the errors were given, with nothing to show how they were computed."""
+        return False
+
+    def with_events(self, kind: Events, count: float) -> Self:
+        """The same rows, had each this many events."""
+        raise NotImplementedError
+
+    def reweighted(self, raw: Array, information: Array) -> Self:
+        """The same kind of data, with another estimate and less information."""
+        raise NotImplementedError
+
+    def following(self, function: VarianceFunction) -> Self:
+        """The same data, where each error was estimated at the row's value and follows it."""
         raise NotImplementedError
 
     def linearised(self, centre: Numbers) -> tuple[Array, Array]:
@@ -94,6 +147,11 @@ class Likelihood(Batch):
     def skew(self, centre: Numbers) -> Numbers:
         """How far a `component`'s centre lies above its median, per half of its variance."""
         return 0.0
+
+    def widened(self, centre: Numbers, width: Numbers, error: Numbers) -> Distribution:
+        """`component`, where the centre is itself uncertain by this SD."""
+        # A component is placed by a mean, which an error that is even in logs moves.
+        return self.component(centre + self.skew(centre) * error**2 / 2, np.hypot(width, error))
 
     def conjugate(self, components: Distribution) -> list[Piece] | None:
         """The update of components of shape (k, 1) or (k, rows), or None if it has no formula."""
@@ -132,12 +190,14 @@ class Likelihood(Batch):
         return self.log_likelihood(truth) == -np.inf
 
     def columns(self) -> list[Array]:
-        return [floats(value) for _, value in self._fields()]
+        return [floats(value) for value in self._arrays().values()]
 
     def with_columns(self, columns: Iterable[Array]) -> Self:
         """The same kind of data, from arrays in the order of `columns`."""
-        names = (name for name, _ in self._fields())
-        return type(self)(**dict(zip(names, columns, strict=True)))
+        return replace(self, **dict(zip(self._arrays(), columns, strict=True)))
+
+    def _arrays(self) -> dict[str, Array]:
+        return {name: x for name, x in self._fields() if isinstance(x, np.ndarray | np.generic)}
 
     def missing(self) -> Mask:
         return self._missing

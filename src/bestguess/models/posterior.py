@@ -84,10 +84,10 @@ class Updated(Composite):
 def _interpolated(exact: Callable[[Likelihood], Array], data: Likelihood, smooth: Smooth) -> Array:
     if not interpolation.worthwhile(data.size, second_varies=False):
         return exact(data)
-    (value, se), extra = data.working(), shared(data.extra())
+    (value, se), extras = data.working(), tuple(map(shared, data.extras()))
     se = shared(se)
     # Rows are dealt out by whatever takes few values, which leaves fewer dimensions to cover.
-    keys = [key for key in (extra, se) if key.size > 1 and _has_few_values(key)]
+    keys = [key for key in (*extras, se) if key.size > 1 and _has_few_values(key)]
     if keys:
         kinds = distinct(*keys)[1]
         common = np.flatnonzero(np.bincount(kinds) >= 1000)
@@ -101,11 +101,11 @@ def _interpolated(exact: Callable[[Likelihood], Array], data: Likelihood, smooth
             answers[..., rows] = part
         return answers
     log_se = np.log(se)
-    if extra.size > 1 or not interpolation.worthwhile(data.size, second_varies=se.size > 1):
+    if row_count(extras) > 1 or not interpolation.worthwhile(data.size, second_varies=se.size > 1):
         return exact(data)
 
     def at_points(first: Array, second: Array) -> Array:
-        return exact(data.from_working(first, np.exp(shared(second)), extra))
+        return exact(data.from_working(first, np.exp(shared(second)), extras))
 
     def at_rows(rows: Indices) -> Array:
         return exact(data.take(rows))

@@ -122,6 +122,8 @@ def _joined(parts: Sequence[Observed]) -> Observed:
             for same in zip(*(part.covariates for part in parts), strict=True)
         ),
         None if first.within is None else join([part.within for part in parts]),
+        first.repeats
+        and first.repeats.joined([part.repeats for part in parts[1:] if part.repeats]),
     )
 
 

@@ -11,7 +11,6 @@ import numpy as np
 from bestguess.errors import InputError, unknown_name
 from bestguess.learning.observed import Categories
 from bestguess.learning.population import Population
-from bestguess.models.measurements.student import MOST_DF, StudentMeasurement
 from bestguess.numerics.arrays import Indices
 from bestguess.partitioned.answers import Outcome, Writer, Written, combined
 from bestguess.partitioned.chunks import Chunk, Reader, Reading, Survey, parsed, survey
@@ -23,7 +22,6 @@ from bestguess.partitioned.scratch import Scratch, Stored, by_number
 from bestguess.partitioned.workers import Workers
 from bestguess.result import Result
 from bestguess.shrink.job import Job
-from bestguess.shrink.measured import Measured
 from bestguess.tables.arguments import Arguments
 from bestguess.tables.groups import as_label
 from bestguess.tables.layout import Layout
@@ -61,23 +59,18 @@ class Steps:
         seen = self._survey(inspect=spill) if at_once else self._survey()
         buckets, reading = self._units(seen), seen.reading
 
-        def spill_all(student: bool) -> list[_Spill]:
-            def of_part(part: Chunk | Bucket) -> _Spill:
-                table = reading.table(part) if isinstance(part, Chunk) else part.table(reading)
-                return spill(table, student=student)
+        def of_part(part: Chunk | Bucket) -> _Spill:
+            return spill(reading.table(part) if isinstance(part, Chunk) else part.table(reading))
 
-            parts: Sequence[Chunk | Bucket] = buckets or seen.chunks
-            return list(self._workers_for(buckets).map("Measuring", of_part, parts))
-
-        spills = seen.findings if at_once and seen.findings else spill_all(False)
-        student = any(each.student for each in spills)
-        if student and not all(each.student for each in spills):
-            spills = spill_all(True)
+        spills = seen.findings
+        if not (at_once and spills):
+            units: Sequence[Chunk | Bucket] = buckets or seen.chunks
+            spills = list(self._workers_for(buckets).map("Measuring", of_part, units))
         passes = Spilled(self.workers, [(each.stored, each.rows) for each in spills], self._limit)
         population = job.learn(passes, replicates=spills[0].replicates)
         if not self.by and len(seen.chunks) > 1 and len(population.every_model()) > _FEW_GROUPS:
             buckets = self._groups(seen, job.context["within"], passes.group_sizes())
-        solve = partial(_shrunk, job=job, population=population, student=student)
+        solve = partial(_shrunk, job=job, population=population)
         outcome, parts = self._answers(seen, buckets, solve)
         return replace(outcome, prior=population.prior), parts
 
@@ -187,25 +180,12 @@ class _Spill(NamedTuple):
     stored: Stored
     rows: int
     replicates: bool
-    student: bool
 
 
-def _spill(table: Table, job: Job, scratch: Scratch, student: bool = False) -> _Spill:
-    measured = _measure(table, job, student)
-    rows = measured.rows
-    student = isinstance(rows.data, StudentMeasurement)
-    return _Spill(scratch.store(rows), rows.size, measured.units.replicates, student)
-
-
-def _shrunk(table: Table, job: Job, population: Population, student: bool) -> Result:
-    return job.answer(_measure(table, job, student), population)
-
-
-def _measure(table: Table, job: Job, student: bool) -> Measured:
-    """If `student`, a part whose `df` are all infinite is measured as the others are."""
+def _spill(table: Table, job: Job, scratch: Scratch) -> _Spill:
     measured = job.measure(table)
-    data: Any = measured.rows.data
-    if not student or isinstance(data, StudentMeasurement):
-        return measured
-    data = StudentMeasurement(data.value, data.se, np.full(1, MOST_DF), repeats=data.repeats)
-    return replace(measured, rows=replace(measured.rows, data=data))
+    return _Spill(scratch.store(measured.rows), measured.rows.size, measured.units.replicates)
+
+
+def _shrunk(table: Table, job: Job, population: Population) -> Result:
+    return job.answer(job.measure(table), population)

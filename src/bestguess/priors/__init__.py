@@ -1,7 +1,7 @@
 """Priors: what the population of true values looks like before a row is measured."""
 
 from bestguess.priors.base import Prior
-from bestguess.priors.conditional import Grouped, Pooled, Trending
+from bestguess.priors.conditional import Averaged, Grouped, Overdispersed, Pooled, Trending
 from bestguess.priors.families import (
     Beta,
     Discrete,
@@ -18,6 +18,7 @@ from bestguess.priors.storage import load
 from bestguess.priors.written import parse
 
 __all__ = [
+    "Averaged",
     "Beta",
     "Discrete",
     "Flat",
@@ -27,6 +28,7 @@ __all__ = [
     "Laplace",
     "Mixture",
     "Normal",
+    "Overdispersed",
     "Pooled",
     "Prior",
     "Student",

@@ -1,13 +1,47 @@
 """Learned priors that differ from row to row. They are saved and loaded like any other."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 import msgspec
 
+from bestguess.distributions.base import Distribution
 from bestguess.errors import InputError
+from bestguess.models.size_trend import SizeTrend
+from bestguess.models.variance_function import VarianceFunction
 from bestguess.priors.base import Prior
-from bestguess.priors.families import Written
+from bestguess.priors.families import Plain, Written
+
+
+class Rival(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A `prior` under one hypothesis: that the errors follow the values, or the truths the sizes."""
+
+    weight: float
+    prior: Written
+    variance_function: VarianceFunction | None = None
+    size_trend: SizeTrend | None = None
+
+
+class Averaged(Plain, frozen=True):
+    """The default prior, where it depends on a row's size or on how its error follows its value.
+
+    Outside `shrink`, it stands for the prior of a row of typical size.
+    """
+
+    rivals: Sequence[Rival]
+
+    def __post_init__(self) -> None:
+        if not self.rivals or not all(0 < rival.weight < 1e150 for rival in self.rivals):
+            raise InputError("An averaged prior needs rivals, each with a positive weight.")
+
+    def components(self) -> Iterator[tuple[float, Distribution]]:
+        total = sum(rival.weight for rival in self.rivals)
+        for rival in self.rivals:
+            for weight, component in rival.prior.components():
+                yield weight * rival.weight / total, component
+
+    def __str__(self) -> str:
+        return "a prior that depends on each row's precision"
 
 
 class Term(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -39,7 +73,7 @@ class Trending(Prior, frozen=True):
     rates the equation is that of the log, and for proportions that of the logit.
     """
 
-    residual: Written
+    residual: Written | Averaged
     terms: Sequence[Term] = ()
     intercept: float = 0.0
     se_slope: float = 0.0
@@ -86,7 +120,7 @@ class Trending(Prior, frozen=True):
 class Grouped(Prior, frozen=True):
     """A separate prior for each group of `within`, by the group's label."""
 
-    priors: dict[str, Written | Trending]
+    priors: dict[str, Written | Averaged | Trending]
 
     @property
     def effects(self) -> dict[str, Any]:
@@ -95,7 +129,7 @@ class Grouped(Prior, frozen=True):
     def __str__(self) -> str:
         return f"a prior for each of {len(self.priors):,} groups"
 
-    def __getitem__(self, label: object) -> Written | Trending:
+    def __getitem__(self, label: object) -> Written | Averaged | Trending:
         return self.priors[str(label)]
 
 
@@ -103,13 +137,15 @@ class Pooled(Prior, frozen=True):
     """A `prior` for means, with what was learned about the variance of one reading.
 
     That knowledge is worth a sample variance of `variance` on `df` degrees of freedom. Unless
-    `of_readings`, it is of squared standard errors. Rows of the other kind do not use it.
+    `of_readings`, it is of squared standard errors. Rows of the other kind do not use it. With a
+    `variance_function`, that is the variance at a typical level.
     """
 
-    prior: Written | Trending | Grouped
+    prior: Written | Averaged | Trending | Grouped
     variance: float
     df: float
     of_readings: bool = True
+    variance_function: VarianceFunction | None = None
 
     def __post_init__(self) -> None:
         self._settle("variance", positive=True)
@@ -123,4 +159,34 @@ class Pooled(Prior, frozen=True):
         return str(self.prior)
 
 
-Saved: TypeAlias = Written | Trending | Grouped | Pooled
+class Overdispersed(Prior, frozen=True):
+    """A `prior`, with how far the rows of one unit differ beyond their own errors.
+
+    That variance is one of `variances`, with chances proportional to `weights`. For proportions it
+    is in units of p(1 − p), and for rates of the squared rate. Only calls with `by` use it.
+    """
+
+    prior: Written | Averaged | Trending | Grouped | Pooled
+    variances: Sequence[float]
+    weights: Sequence[float]
+
+    def __post_init__(self) -> None:
+        variances, weights = (self._settle(name, several=True) for name in ("variances", "weights"))
+        if (
+            len(variances) != len(weights)
+            or min(*variances, *weights, 0, 0) < 0
+            or not any(weights)
+        ):
+            raise InputError(
+                "An overdispersed prior needs a weight for each variance, and none negative."
+            )
+
+    @property
+    def effects(self) -> dict[str, Any]:
+        return self.prior.effects
+
+    def __str__(self) -> str:
+        return str(self.prior)
+
+
+Saved: TypeAlias = Written | Averaged | Trending | Grouped | Pooled | Overdispersed

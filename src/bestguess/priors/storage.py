@@ -12,7 +12,7 @@ from bestguess.priors.base import Prior
 from bestguess.priors.conditional import Saved
 
 FORMAT = "bestguess prior"
-VERSION = 1
+VERSION = 2
 _LARGEST = 256 << 20
 
 

@@ -26,6 +26,8 @@ class Shrinkage:
     rows: Observed
     population: Population
     raw: Array
+    doubts: tuple[str, ...] = ()
+    """Those about the arguments."""
 
     @property
     def fits(self) -> list[Fit]:
@@ -68,7 +70,10 @@ class Shrinkage:
         """For each row, the nearest value beyond `threshold` that the data can tell from it."""
         margins = np.zeros(self.rows.size)
         for own, part, model in self.population.split(self.rows):
-            if model.fit is not None:
+            # A point mass at the threshold has the truths that cannot be told from it.
+            if model.fit is not None and not (
+                model.trend is None and np.all(threshold == model.fit.null)
+            ):
                 stretch = 1.0 if model.trend is None else model.trend.place(part)[1]
                 count = part.weights[part.data.usable() & ~part.missing()].sum()
                 blind = _BLIND_RESOLUTIONS * max(count / _SHARPEST_ROWS, 1.0) ** (1 / 6)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial, wraps
 from numbers import Real
-from typing import Any, ParamSpec
+from typing import Any, Literal, ParamSpec
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from bestguess.learning.population import Population, given_population, learn_po
 from bestguess.models.belief import Belief, MappedBelief
 from bestguess.models.posterior import MeasuredBelief
 from bestguess.models.quantity import Quantity
+from bestguess.models.selection import Rule
 from bestguess.numerics.arrays import Array, quiet
 from bestguess.priors.base import Subject
 from bestguess.priors.written import read_prior
@@ -59,6 +60,7 @@ class Job:
         prior: Any,
         by: Any,
         centre: Any = None,
+        kept: Rule | Literal["all"] | None = None,
         **context: Any,
     ) -> "Job":
         if isinstance(prior := read_prior(prior), str):
@@ -67,7 +69,9 @@ class Job:
             _refuse_other_scale(prior, subject)
             chosen = given_population(prior, quantity)
             _refuse_unused(chosen, context)
-        options = _options(chosen, centre, quantity)
+        if isinstance(kept, Rule) and isinstance(chosen, Family):
+            _refuse_unselective(chosen, context)
+        options = replace(_options(chosen, centre, quantity), kept=kept)
         return cls(subject, quantity, units, chosen, options, data, by, context)
 
     def run(self) -> Result:
@@ -81,18 +85,15 @@ class Job:
         return measured(inputs, self.units(inputs), **self.context)
 
     def learn(self, passes: Passes, *, replicates: bool) -> Population:
-        # The textbook families take `df` as it is, so that they agree with their sources.
-        pool = replicates or (isinstance(self.prior, Family) and self.prior.trend == "uncertain")
-        prior = self.prior
-        if isinstance(prior, Population) and prior.of_readings != replicates:
-            # A reading's SD says nothing of a standard error whose number of readings is unknown.
-            prior = replace(prior, noise=None)
-        population = learn_population(passes, prior, self.options, pool=pool)
-        return replace(population, subject=self.subject, of_readings=replicates)
+        untie = self.subject == "variances" and not _is_inverse_gamma(self.prior)
+        population = learn_population(
+            passes, self.prior, self.options, of_readings=replicates, untie=untie
+        )
+        return replace(population, subject=self.subject)
 
     @quiet
     def answer(self, table: Measured, population: Population) -> Result:
-        rows = population.moderated(table.rows)
+        rows = population.adjusted(table.rows)
         notes = table.layout.notes + remarks.notes(table, rows, population)
         belief: Belief = MeasuredBelief(
             population.posterior(rows), rows.data.observations(), rows.data
@@ -105,7 +106,7 @@ class Job:
             layout=table.layout,
             notes=notes,
             method=partial(remarks.method, population),
-            shrinkage=Shrinkage(rows, population, table.raw()),
+            shrinkage=Shrinkage(rows, population, table.raw(), table.units.warnings),
         )
 
 
@@ -141,16 +142,16 @@ def _refuse_other_scale(prior: Any, subject: Subject) -> None:
             f"This prior was learned from {prior.describes}, not from ratios, whose prior is of "
             "their logs. Leave out `ratio`, or learn the prior with `ratio=True` too."
         )
-    if isinstance(prior, priors.Trending):
+    if isinstance(prior, priors.Trending | priors.Averaged | priors.Overdispersed):
         raise InputError(
-            f"This prior has a trend that holds for {prior.describes} only. Use it in "
+            f"What this prior learned holds for {prior.describes} only. Use it in "
             f"`shrink.{prior.describes}`, or leave out `prior` to learn one from these rows."
         )
 
 
 def _wrapped(prior: Any) -> Iterable[priors.Prior]:
     match prior:
-        case priors.Pooled():
+        case priors.Pooled() | priors.Overdispersed():
             return [prior.prior]
         case priors.Grouped():
             return prior.priors.values()
@@ -170,6 +171,32 @@ def _refuse_unused(population: Population, context: dict[str, Any]) -> None:
             raise InputError(
                 f"The given prior does not depend on `{name}`. Leave that out, or learn a prior."
             )
+
+
+def _refuse_unselective(family: Family, context: dict[str, Any]) -> None:
+    if not family.selects:
+        raise InputError(
+            f"The family {family.name} cannot allow for `kept`. Leave out `prior`: the default can."
+        )
+    if context["covariates"] is not None:
+        raise InputError(
+            "A trend in `covariates` cannot allow for `kept`. Leave them out, give categories as "
+            "`within`, or use all the results."
+        )
+
+
+def _is_inverse_gamma(prior: Any) -> bool:
+    """That family has an answer of its own for a variance of 0, as in limma."""
+    match prior:
+        case Family():
+            return prior.name == "inverse-gamma"
+        case Population():
+            return _is_inverse_gamma(prior.given)
+        case priors.Grouped():
+            return any(map(_is_inverse_gamma, prior.priors.values()))
+        case priors.Trending():
+            return _is_inverse_gamma(prior.residual)
+    return isinstance(prior, priors.InverseGamma)
 
 
 def _options(prior: Family | Population, centre: Any, quantity: Quantity) -> Options:

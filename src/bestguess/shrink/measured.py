@@ -9,6 +9,7 @@ import numpy as np
 from bestguess.errors import InputError
 from bestguess.learning.observed import Categories, Covariate, Observed
 from bestguess.models.likelihood import Likelihood
+from bestguess.models.repeats import Repeats
 from bestguess.numerics.arrays import Array, Mask, per_row, shared
 from bestguess.tables import frames
 from bestguess.tables.arguments import Arguments
@@ -30,6 +31,9 @@ class Units:
     ratio: bool = False
     raw: Array | None = None
     """What the units measured, where `data` holds something else in its place."""
+    repeats: Repeats | None = None
+    warnings: tuple[str, ...] = ()
+    """Doubts about the arguments."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +70,7 @@ def measured(
     # The first column sets the size. Equal entries elsewhere are kept once, which saves work.
     columns = [per_row(np.atleast_1d(first), layout.size), *map(shared, others)]
     data = units.data.with_columns(columns)
-    return Measured(Observed(data, weight, found, groups), layout, units)
+    return Measured(Observed(data, weight, found, groups, units.repeats), layout, units)
 
 
 def _named(covariates: Any, has_table: bool) -> dict[str, Any]:

@@ -7,9 +7,8 @@ from bestguess.models.measurements.binomial import BinomialMeasurement
 from bestguess.models.measurements.normal import NormalMeasurement
 from bestguess.models.measurements.poisson import PoissonMeasurement
 from bestguess.models.measurements.variance import VarianceMeasurement
-from bestguess.priors import Grouped, InverseGamma, Trending
-from bestguess.priors.written import read_prior
-from bestguess.shrink import units
+from bestguess.models.selection import Rule
+from bestguess.shrink import estimates, units
 from bestguess.shrink.job import Job, runs
 
 
@@ -29,16 +28,22 @@ def means(
     lower: Any = None,
     upper: Any = None,
     p_value: Any = None,
+    t: Any = None,
     sample_sd: Any = None,
     n: Any = None,
     ratio: bool = False,
+    kept: str | None = None,
 ) -> Job:
     """Shrink estimates that have standard errors: value ~ N(truth, se²).
 
     With `df` the errors are estimates and the likelihood is Student's. In place of `se`, give a
-    95% interval (`lower`, `upper`), a two-sided `p_value`, `sample_sd` with `n`, or nothing but
-    replicates (`by`, or one row of a 2-D array for each unit). With `ratio`, the values are odds
-    ratios or the like and `se` is that of their log; a given `prior` is of the log too.
+    95% interval (`lower`, `upper`), a two-sided `p_value`, a `t` or z statistic, `sample_sd` with
+    `n`, or nothing but replicates (`by`, or one row of a 2-D array for each unit). With `ratio`,
+    the values are odds ratios or the like and `se` is that of their log; a given `prior` is of the
+    log too.
+
+    `kept` is the rule that chose the table's rows: `"p < 0.05"`, `"|z| > 3"`, `"z > 1.645"`,
+    `"value > 0.02"`, `"mostly-significant"` or `"all"`. By default a plain cut is found.
 
     The families are `auto`, `hierarchical`, `normal`, `student` and `npmle`, and those that take
     `centre` (0, or a number, or `"estimate"`): `point-normal`, `point-laplace`, `scale-mixture`
@@ -55,17 +60,21 @@ def means(
         "lower": lower,
         "upper": upper,
         "p_value": p_value,
+        "t": t,
         "sd": sample_sd,
         "n": n,
     }
+    everything = str(kept).strip().lower() == "all"
+    rule = None if kept is None or everything else Rule.parse(kept, ratio=ratio)
     return Job.of(
         "ratios" if ratio else "means",
         NormalMeasurement.quantity,
-        partial(units.of_means, values=values, ratio=ratio, **errors),
+        partial(estimates.of_means, values=values, ratio=ratio, rule=rule, **errors),
         data=data,
         prior=prior,
         by=by,
         centre=centre,
+        kept="all" if everything else rule,
         within=within,
         covariates=covariates,
         weights=weights,
@@ -98,7 +107,6 @@ def variances(
     >>> round(variances(4.0, df=2, prior=priors.InverseGamma(3, 3)).point("entropy"), 2)
     1.75
     """
-    prior = read_prior(prior)
     return Job.of(
         "variances",
         VarianceMeasurement.quantity,
@@ -108,7 +116,6 @@ def variances(
             df=df,
             sample_sd=sample_sd,
             n=n,
-            keep_ties=_is_inverse_gamma(prior),
         ),
         data=data,
         prior=prior,
@@ -133,7 +140,8 @@ def proportions(
 ) -> Job:
     """Shrink successes out of trials: successes ~ Binomial(trials, truth).
 
-    The families are `auto`, `hierarchical`, `beta` and `npmle`. With `by`, a unit's rows add up.
+    The families are `auto`, `hierarchical`, `beta` and `npmle`. With `by`, a unit's rows add up;
+    the first two learn how far they differ beyond chance.
 
     >>> from bestguess import priors
     >>> proportions(0, trials=5, prior=priors.Beta(2, 93)).point()
@@ -166,7 +174,8 @@ def rates(
 ) -> Job:
     """Shrink counts of events: count ~ Poisson(truth · exposure).
 
-    The families are `auto`, `hierarchical`, `gamma` and `npmle`. With `by`, a unit's rows add up.
+    The families are `auto`, `hierarchical`, `gamma` and `npmle`. With `by`, a unit's rows add up;
+    the first two learn how far they differ beyond chance.
 
     >>> from bestguess import priors
     >>> rates(4, exposure=2, prior=priors.Gamma(2, 2)).point()
@@ -183,13 +192,3 @@ def rates(
         covariates=covariates,
         weights=weights,
     )
-
-
-def _is_inverse_gamma(prior: Any) -> bool:
-    """Only that family has an answer of its own for a variance of 0."""
-    match prior:
-        case Grouped():
-            return any(map(_is_inverse_gamma, prior.priors.values()))
-        case Trending():
-            return _is_inverse_gamma(prior.residual)
-    return isinstance(prior, InverseGamma) or prior == "inverse-gamma"

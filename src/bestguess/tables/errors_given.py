@@ -10,7 +10,7 @@ from bestguess.numerics.arrays import Array
 from bestguess.tables.arguments import Arguments
 from bestguess.tables.column import Column
 
-_FORMS = "`se`, or `lower` and `upper`, or `p_value`, or `sample_sd` and `n`"
+_FORMS = "`se`, or `lower` and `upper`, or `p_value`, or `t`, or `sample_sd` and `n`"
 _ENOUGH_ROWS = 10_000
 
 
@@ -22,6 +22,7 @@ def standard_errors(
     lower: Any = None,
     upper: Any = None,
     p_value: Any = None,
+    t: Any = None,
     sd: Any = None,
     n: Any = None,
     df: Any = None,
@@ -37,7 +38,7 @@ def standard_errors(
     >>> standard_errors(Arguments(), 2.0, lower=1.0, upper=4.0, ratio=True)[1].round(4)
     np.float64(0.3537)
     """
-    forms = [(se,), (lower, upper), (p_value,), (sd, n)]
+    forms = [(se,), (lower, upper), (p_value,), (t,), (sd, n)]
     given = [form for form in forms if any(part is not None for part in form)]
     if len(given) != 1 or any(part is None for part in given[0]):
         raise InputError(f"Give the errors of the values in exactly one way: {_FORMS}.")
@@ -53,6 +54,8 @@ def standard_errors(
             error = _from_p_value(inputs, value, p, freedom)
             if not ratio:
                 _refuse_ratios(value, p.values)
+        elif t is not None:
+            error = _from_statistic(inputs, value, inputs.one_column(t, "t"))
         elif lower is not None:
             ends = inputs.one_column(lower, "lower"), inputs.one_column(upper, "upper")
             error = _width(value, *ends, ratio) / (2 * _quantile(np.asarray(1 - level), freedom))
@@ -96,6 +99,13 @@ def _from_p_value(inputs: Arguments, value: Array, p: Column, df: Array | None) 
         value == 0, "A p-value gives no error for a value of no effect."
     )
     return np.where(value == 0, np.nan, np.abs(value) / _quantile(p.values, df))
+
+
+def _from_statistic(inputs: Arguments, value: Array, t: Column) -> Array:
+    t.refuse(np.isinf(t.values), "An infinite statistic gives no error. Give `se`.")
+    silent = (value == 0) | (t.values == 0)
+    inputs.notes = inputs.notes.add(silent, "A statistic gives no error for a value of no effect.")
+    return np.where(silent, np.nan, np.abs(value / t.values))
 
 
 def _refuse_ratios(value: Array, p: Array) -> None:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 COUNTS = ("successes", "trials", "count", "counts", "n")
 NUMBERS = (
     *COUNTS,
-    *("values", "variances", "x", "y", "se", "df", "lower", "upper", "p_value", "weights"),
+    *("values", "variances", "x", "y", "se", "df", "lower", "upper", "p_value", "t", "weights"),
     *("exposure", "exposures", "sample_mean", "sample_sd", "known_mean"),
     *("sample_maximum", "sample_correlation", "total_time", "censored"),
 )

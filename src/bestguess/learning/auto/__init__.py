@@ -1,6 +1,6 @@
 """The priors that carry their own uncertainty, for all four quantities."""
 
-from bestguess.learning.auto.flexible import learn_flexible
+from bestguess.learning.auto.rivals import learn_default
 from bestguess.learning.auto.hierarchical import learn_hierarchical
 from bestguess.learning.fit import Family
 from bestguess.models.measurements.binomial import BinomialMeasurement
@@ -14,6 +14,6 @@ _QUANTITIES = tuple(
 )
 
 FAMILIES = (
-    Family("auto", _QUANTITIES, learn_flexible, trend="uncertain", follows_se=True),
+    Family("auto", _QUANTITIES, learn_default, trend="uncertain", selects=True),
     Family("hierarchical", _QUANTITIES, learn_hierarchical, trend="uncertain"),
 )

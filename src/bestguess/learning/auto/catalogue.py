@@ -5,9 +5,18 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy import special
 
 from bestguess.learning.auto.cells import Cells
-from bestguess.learning.auto.shapes import CENTRE, Bump, Shape, Unknown
+from bestguess.learning.auto.shapes import (
+    CENTRE,
+    NULL_SHARE,
+    OFF_NULL,
+    Bump,
+    Outlook,
+    Shape,
+    Unknown,
+)
 from bestguess.numerics.arrays import Array, Indices
 
 STEP = 1e-6
@@ -19,8 +28,9 @@ STEPS = np.vstack([np.zeros(5), STEP * np.eye(5)])
 class Catalogue:
     """Shapes whose parameters are standard normal under the hyperprior.
 
-    A bump's features are `base + loadings @ parameters`. The first parameter moves the centre,
-    and shapes with fewer than the most are padded with parameters that do nothing.
+    A bump's features are `base + loadings @ parameters`. The first parameter moves the centre.
+    Under a selection the second is the rule's, and where there may be nulls the next is their
+    share. Shapes with fewer than the most are padded with parameters that do nothing.
     """
 
     log_odds: Array
@@ -30,39 +40,53 @@ class Catalogue:
     loadings: Array
     curbs: Array
     spikes: Array
+    anchored: Array
+    """For each shape, 1 or 0."""
+    null_parameter: int
 
     @classmethod
-    def of(cls, shapes: Sequence[Shape]) -> Self:
+    def of(cls, shapes: Sequence[Shape], outlook: Outlook) -> Self:
         members = []
         for shape in shapes:
             mirrored = shape.odds * (1 - shape.upward) * shape.lopsided
-            members += [(shape.odds - mirrored, 1, shape.bumps), (mirrored, -1, shape.bumps)]
+            members += [(shape.odds - mirrored, 1, shape), (mirrored, -1, shape)]
         members = [member for member in members if member[0] > 0]
-        unknowns = [_unknowns(bumps) for _, _, bumps in members]
+        common = outlook.selected + outlook.nulls
+        unknowns = [_unknowns(shape, common) for _, _, shape in members]
         most = max(map(len, unknowns))
         maps = np.array(
             [
                 _affine_map(bump, own, most) * np.array([side, 1, 1, side, 1])[:, None]
-                for (_, side, bumps), own in zip(members, unknowns, strict=True)
-                for bump in bumps
+                for (_, side, shape), own in zip(members, unknowns, strict=True)
+                for bump in shape.bumps
             ]
         )
-        every_bump = [bump for _, _, bumps in members for bump in bumps]
+        every_bump = [bump for _, _, shape in members for bump in shape.bumps]
         return cls(
             log_odds=np.log([odds for odds, _, _ in members]),
             dimensions=np.array([len(own) for own in unknowns]),
-            bump_counts=np.array([len(bumps) for _, _, bumps in members]),
+            bump_counts=np.array([len(shape.bumps) for _, _, shape in members]),
             base=maps[..., 0].copy(),
             loadings=maps[..., 1:].copy(),
             curbs=np.array([bump.curb for bump in every_bump], dtype=float),
             spikes=np.array([bump.spike for bump in every_bump], dtype=float),
+            anchored=np.array([shape.anchored for _, _, shape in members], dtype=float),
+            null_parameter=common,
         )
 
+    def odds_in(self, cells: Cells) -> Array:
+        """The log odds of the shapes. One about the null is as plausible as that is."""
+        return self.log_odds + self.anchored * np.log(cells.null_plausibility + 1e-300)
+
     def masses(self, cells: Cells, shapes: Indices, parameters: Array) -> Array:
-        """The share of each prior in each cell, as (priors, cells)."""
+        """The share of each prior in each cell and then at the null, as (priors, cells)."""
         features, bumps, starts = self._features(cells, shapes, parameters)
         masses = np.add.reduceat(_bump_masses(cells, features, self.curbs[bumps]), starts)
-        return masses / masses.sum(axis=1, keepdims=True)
+        masses /= masses.sum(axis=1, keepdims=True)
+        if not cells.null_plausibility:
+            return masses
+        nulls = cells.null_plausibility * self._null_shares(parameters)
+        return np.hstack([masses * (1 - nulls), nulls])
 
     def slopes(self, cells: Cells, shapes: Indices, parameters: Array) -> tuple[Array, Array]:
         """The masses, and their derivatives as (priors, parameters, cells)."""
@@ -73,7 +97,20 @@ class Catalogue:
         totals = masses.sum(axis=1, keepdims=True)
         masses /= totals
         changes -= masses[:, None] * changes.sum(axis=2, keepdims=True)
-        return masses, changes / (STEP * totals[:, None])
+        changes /= STEP * totals[:, None]
+        if not cells.null_plausibility:
+            return masses, changes
+        shares = self._null_shares(parameters)
+        nulls = cells.null_plausibility * shares
+        changes = np.concatenate([changes * (1 - nulls[:, None]), 0 * changes[..., :1]], axis=2)
+        rise = NULL_SHARE.sd * nulls * (1 - shares)
+        changes[:, self.null_parameter] = np.hstack([-masses * rise, rise])
+        return np.hstack([masses * (1 - nulls), nulls]), changes
+
+    def _null_shares(self, parameters: Array) -> Array:
+        return special.expit(
+            NULL_SHARE.mean + NULL_SHARE.sd * parameters[:, self.null_parameter, None]
+        )
 
     def _features(
         self, cells: Cells, shapes: Indices, parameters: Array
@@ -84,19 +121,23 @@ class Catalogue:
         bumps = (self.bump_counts.cumsum()[shapes] - ends).repeat(counts) + np.arange(ends[-1])
         moves = self.loadings[bumps] @ parameters.repeat(counts, axis=0)[:, :, None]
         features = self.base[bumps] + moves[:, :, 0]
-        features[:, 1] += self.spikes[bumps] * np.log(cells.error)
+        null = self.anchored[shapes].repeat(counts) * cells.null * (cells.null_plausibility > 0)
+        features[:, 0] += null
+        features[:, 1] += self.spikes[bumps] * np.log(cells.error) + np.log1p(null**2) / 2
         return features, bumps, ends - counts
 
 
-def _unknowns(bumps: Sequence[Bump]) -> list[Unknown]:
-    features = (feature for bump in bumps for feature in bump.features)
-    return [CENTRE, *dict.fromkeys(f for f in features if isinstance(f, Unknown))]
+def _unknowns(shape: Shape, common: int) -> list[Unknown]:
+    """The centre, stand-ins for the parameters that move no bump, and the bumps' own."""
+    features = (feature for bump in shape.bumps for feature in bump.features)
+    own = dict.fromkeys(feature for feature in features if isinstance(feature, Unknown))
+    return [OFF_NULL if shape.anchored else CENTRE, *[NULL_SHARE] * common, *own]
 
 
 def _affine_map(bump: Bump, unknowns: list[Unknown], most: int) -> Array:
     """Each feature's value at the hyperprior's mean, followed by its loadings."""
     table = np.zeros((5, 1 + most))
-    table[0, 1] = CENTRE.sd
+    table[0, 1] = unknowns[0].sd
     for row, feature in zip(table, bump.features, strict=True):
         if isinstance(feature, Unknown):
             row[0], row[1 + unknowns.index(feature)] = feature.mean, feature.sd

@@ -22,10 +22,14 @@ class Cells:
 
     edges: Array
     error: float
+    null: float = 0.0
+    """Where the value of no effect lies."""
+    null_plausibility: float = 0.0
+    """From 0 to 1: how far any of the truths may lie exactly there."""
 
     @classmethod
     def around(cls, rows: Standardised, widest: float) -> Self:
-        """Cells that span the tame rows, no wider than `widest` unless they would be too many."""
+        """Cells that span the inliers, no wider than `widest` unless they would be too many."""
         anchors, sizes = _wanted_sizes(rows)
         steps, places = _walk(anchors, sizes, _margins(rows, anchors[[0, -1]]))
         # The empty stretch before a remote cluster must not use up the cells.
@@ -72,8 +76,10 @@ def _wanted_sizes(rows: Standardised) -> tuple[Array, Array]:
     spacing = (angles[1] - angles[0]) * np.maximum(np.cos(angles), 0.1) / 2
     window = np.maximum(spacing, (1.5 + NUDGE) / rows.count)
     around = levels + np.array([[-1], [0], [1]]) * window
-    values, errors, weights = (each[rows.tame] for each in (rows.values, rows.errors, rows.weights))
-    before, anchors, after = quantiles(values, rows.votes[rows.tame], around)
+    values, errors, weights, votes = (
+        each[rows.inlier > 0] for each in (rows.values, rows.errors, rows.weights, rows.votes)
+    )
+    before, anchors, after = quantiles(values, votes, around)
     # A very noisy row lies far out by chance, which calls for no cells there.
     telling = values[(errors < 30) | (np.abs(values) > 4 * errors)]
     anchors[0], anchors[-1] = telling.min(initial=anchors[1]), telling.max(initial=anchors[-2])

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from bestguess.learning.auto.sampling import Evidence
+from bestguess.learning.auto.evidence import Evidence
 from bestguess.learning.auto.shapes import JOHNSON, Bump, Shape, Unknown
+from bestguess.learning.fit import ramp
 from bestguess.numerics.arrays import Array, floats
 
 MOST_CLUSTERS = 16
@@ -14,10 +15,17 @@ def tailored_shapes(evidence: Evidence, fitted: Array) -> list[Shape]:
     free = _free_masses(evidence, fitted)
     # Capped, since a few wild rows are no reason to doubt the shape of the rest.
     gains = np.minimum(np.log(evidence.densities(free) / evidence.densities(fitted)), 2)
-    peaks, shares, widths = _clusters(evidence, free)
-    if gains @ evidence.weights < 3 + len(peaks):
+    if (gain := gains @ evidence.weights) < 3:
         return []
-    shapes = _smooth_shapes(evidence, free) if evidence.count > 500 else []
+    free = free[: len(evidence.cells.sizes)]
+    peaks, shares, widths = _clusters(evidence, free)
+    # Shapes that are drawn from the rows would flatter a short table.
+    odds = 0.2 * float(ramp(gain - len(peaks), 3, 5) * ramp(evidence.count, 30, 150))
+    if not odds:
+        return []
+    shapes = _smooth_shapes(
+        evidence, free / free.sum(), odds * float(ramp(evidence.count, 300, 700))
+    )
     if len(peaks) < 2:
         return shapes
     offsets = [Unknown(peak, 0.5 + abs(peak) / 4) for peak in peaks]
@@ -25,7 +33,7 @@ def tailored_shapes(evidence: Evidence, fitted: Array) -> list[Shape]:
     own = [Unknown(log_width, 0.8) for log_width in np.log(widths)]
     common = [Unknown(shares @ np.log(widths) / shares.sum() - 0.5, 0.8)] * len(peaks)
     for log_widths in (common, own):
-        shapes.append(Shape(0.2, tuple(map(Bump, log_widths, offsets, log_shares))))
+        shapes.append(Shape(odds, tuple(map(Bump, log_widths, offsets, log_shares))))
     return shapes
 
 
@@ -43,7 +51,7 @@ def _clusters(evidence: Evidence, masses: Array) -> tuple[Array, Array, Array]:
     cells = evidence.cells
     slope = np.diff(masses / cells.sizes)
     labels = np.concatenate([[0, 0], np.cumsum((slope[:-1] < 0) & (slope[1:] >= 0))])
-    shares = floats(np.bincount(labels, masses))
+    shares = floats(np.bincount(labels, masses)) + 1e-300
     means = np.bincount(labels, masses * cells.middles) / shares
     squares = (cells.middles - means[labels]) ** 2 + cells.sizes**2 / 12
     widths = np.sqrt(np.bincount(labels, masses * squares) / shares)
@@ -52,8 +60,10 @@ def _clusters(evidence: Evidence, masses: Array) -> tuple[Array, Array, Array]:
     return means[kept], shares[kept], widths[kept]
 
 
-def _smooth_shapes(evidence: Evidence, masses: Array) -> list[Shape]:
+def _smooth_shapes(evidence: Evidence, masses: Array, odds: float) -> list[Shape]:
     """Overlapping bumps of any width, which can take on nearly any smooth form."""
+    if not odds:
+        return []
     edges, running = evidence.cells.edges, np.concatenate([[0], np.cumsum(masses)])
     shapes = []
     for cuts in ([0.02, 0.2, 0.8, 0.98], [0.002, 0.05, 0.3, 0.7, 0.95, 0.998]):
@@ -68,5 +78,5 @@ def _smooth_shapes(evidence: Evidence, masses: Array) -> list[Shape]:
             )
             for low, high, share in zip(places[:-1], places[1:], np.diff(cuts), strict=True)
         ]
-        shapes.append(Shape(0.2, tuple(bumps)))
+        shapes.append(Shape(odds, tuple(bumps)))
     return shapes

@@ -12,12 +12,12 @@ from bestguess.learning.auto.averaged import Averaged
 from bestguess.learning.auto.standardised import Standardised
 from bestguess.learning.fit import Options
 from bestguess.learning.passes import Passes
+from bestguess.learning.summary import summarise
 from bestguess.numerics.arrays import Array
 
 WIDTHS = 14
 # Widths this much less probable than the best, in logs, are left out.
 NEGLIGIBLE = 10.0
-_CONJUGATES = {"variance": "inverse-gamma", "proportion": "beta", "rate": "gamma"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,14 +75,14 @@ def learn_hierarchical(passes: Passes, options: Options) -> Averaged:
     For means the hyperprior is flat on the centre, and half-Cauchy on the SD with a scale of ten
     times the values' own SD, which is nearly flat.
     """
-    rows = Standardised.of(passes)
+    rows = Standardised.of(summarise(passes, exact_rows=2048))
     deviations = rows.values - rows.votes @ rows.values
     spread = max(float(np.sqrt(rows.votes @ deviations**2)), rows.error)
     hyper = _Hyperposterior(rows, spread)
     widest = 30 * spread if rows.data.scale is IDENTITY else min(30 * spread, 10 / rows.unit)
     stretches, modes, sds = _zoom(hyper, np.arcsinh(widest / rows.resolution))
 
-    nodes, log_node_weights = _hermite(11 if rows.count < 50 else 5)
+    nodes, log_node_weights = _hermite(11 if round(rows.count) < 50 else 5)
     centres = modes + np.outer(nodes, sds)
     log_chances = hyper.log_density(centres, stretches) + np.log(sds) + log_node_weights[:, None]
     chances = special.softmax(log_chances)
@@ -91,13 +91,13 @@ def learn_hierarchical(passes: Passes, options: Options) -> Averaged:
     # Components narrower than the gaps between the nodes would give a comb for a density.
     widths = np.maximum(hyper.widths(stretches), sds * (nodes[1] - nodes[0]) / 3)
     components = rows.components(centres[kept], widths[kept.nonzero()[1]])
-    name = _CONJUGATES.get(rows.data.quantity.name, "normal")
+    name = rows.data.conjugate_name
     return Averaged(
         predictive=Mixture.of(chances, components),
         description=f"{name}, averaged over the centres and widths that fit the table",
         warnings=rows.warnings,
         resolution=rows.resolution * rows.unit,
-        components=components,
+        components=Mixture.of(np.ones(len(chances)), components),
         masses=np.eye(len(chances)),
         chances=chances,
     )

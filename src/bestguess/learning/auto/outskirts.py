@@ -7,49 +7,70 @@ import numpy as np
 
 from bestguess.distributions.coordinates import IDENTITY
 from bestguess.learning.auto.cells import OVERLAP, Cells
-from bestguess.learning.auto.events import kinds_of_events
 from bestguess.learning.auto.standardised import Standardised
-from bestguess.models.measurements.variance import VarianceMeasurement
-from bestguess.numerics.arrays import Array
+from bestguess.numerics.arrays import Array, floats
 
 # How far beyond the cells, in logs, lie the rates that are as good as none.
 DEPTHS = np.array([2.0, 6.0, 14.0])
 # And how far beyond all fitted rows lie the last few components for new ones.
 REMOTE = np.array([6.5, 9.0, 12.0, 16.0, 21.0])
+# The SD of an outlier's component, as a share of its distance from the origin.
+_BREADTH = 0.3
 
 
-def far_tails(rows: Standardised, cells: Cells, widest: float) -> tuple[Array, Array]:
-    """Faint components that let the wild rows keep their values, and more for wild new rows."""
-    wild, spare = rows.values[~rows.tame], 2.5 * rows.errors[~rows.tame]
-    fitted = cells.extended((wild - spare).min(initial=0), (wild + spare).max(initial=0), widest)
-    first, last = fitted.edges[0], fitted.edges[-1]
+def for_outliers(rows: Standardised, log_densities: Array, widest: float) -> tuple[Array, float]:
+    """Components where the outliers lie, and the outliers' log-likelihood with them.
+
+    They get the share of the rows that they explain better than the rest of the prior does, whose
+    `log_densities` are given. So no likelihood has a heavier tail than the prior.
+    """
+    far = rows.inlier < 1
+    if not far.any():
+        return np.empty((3, 0)), 0.0
+    weights, values = (rows.weights * (1 - rows.inlier))[far], rows.values[far]
+    # A lattice whose steps are the components' widths: even ratios, then even steps.
+    width = min(OVERLAP * widest, 1e290)
+    knee = width / _BREADTH
+    places = np.log(np.minimum(np.abs(values), knee)) / _BREADTH
+    places += np.maximum(np.abs(values) - knee, 0) / width
+    steps = np.concatenate([np.floor(places), np.floor(places) + 1])
+    lattice, which = np.unique([np.tile(np.sign(values), 2), steps], axis=1, return_inverse=True)
+    beyond = np.maximum(lattice[1] - np.log(knee) / _BREADTH, 0)
+    centres = lattice[0] * (np.exp(_BREADTH * (lattice[1] - beyond)) + width * beyond)
+    widths = np.minimum(_BREADTH * np.abs(centres), width)
+    shares = np.concatenate([weights * (1 - places % 1), weights * (places % 1)])
+    masses = floats(np.bincount(which.ravel(), shares)) / rows.count
+
+    terms = np.vstack([rows.log_marginals(centres, widths)[:, far], log_densities[far]])
+    top = terms.max(axis=0)
+    own, rest = np.exp(terms[:-1] - top), np.exp(terms[-1] - top)
+    for _ in range(3):  # EM steps
+        masses = masses * (own @ (weights / (masses @ own + rest + 1e-300))) / rows.count
+    log_likelihood = weights @ (np.log(masses @ own + rest + 1e-300) + top)
+    return np.stack([masses, centres, widths])[:, masses > 1e-30], float(log_likelihood)
+
+
+def far_tails(rows: Standardised, cells: Cells, widest: float) -> Array:
+    """Faint components that let a far new row keep its value."""
+    first, last = cells.edges[0], cells.edges[-1]
     far = min(1000 * (last - first), 4 * widest)
-    every = fitted.extended(first - far, last + far, widest)
+    every = cells.extended(first - far, last + far, widest)
     centres, sizes = every.middles, every.sizes
     if in_logs := rows.data.scale is not IDENTITY:
         remote = np.concatenate([first - REMOTE / rows.unit, last + REMOTE / rows.unit])
         centres, sizes = np.append(centres, remote), np.append(sizes, 0 * remote + widest)
-    # Steep enough to add little to the variance, yet heavier than a Student likelihood's tail.
+    # Steep enough to add little to the variance.
     weights = 0.003 / rows.count * sizes * np.hypot(centres, 1) ** -2.7
+    if (df := rows.data.error_df()) is not None:
+        # Under a Student likelihood the prior's tail must be the heavier.
+        heaviness = rows.votes @ (np.minimum(6 / df, 1) ** 2 + 0 * rows.votes)
+        weights += heaviness / (rows.count + 20) * sizes * np.hypot(centres, 1) ** -2
     beyond = np.maximum(np.maximum(first - centres, centres - last), 0)
     if in_logs:
         # The evidence for a tiny variance grows slowly, and must not be outrun by the prior.
-        gentle = isinstance(rows.data, VarianceMeasurement) & (centres < 0)
+        gentle = (centres < 0) & (not rows.data.events())
         weights *= np.exp(-np.where(gentle, 0.5, 2) * rows.unit * beyond)
-    table = np.stack([weights, centres, OVERLAP * sizes])
-    outside = (centres < cells.edges[0]) | (centres > cells.edges[-1])
-    for_wild = np.hstack([table[:, outside & (beyond == 0)], _shoulders(rows, cells, widest)])
-    return for_wild, table[:, beyond > 0]
-
-
-def _shoulders(rows: Standardised, cells: Cells, widest: float) -> Array:
-    """Broad mass for the wild rows near each end, which the outermost cells would else pull in."""
-    ends = cells.edges[[0, -1], None]
-    near = ~rows.tame & (rows.values / ends > 0) & (rows.values / ends < 2)
-    counts = near @ rows.weights
-    centres = near @ (rows.weights * rows.values) / (counts + 1e-300)
-    widths = np.minimum(0.3 * np.abs(centres), OVERLAP * widest)
-    return np.stack([counts / rows.count, centres, widths])[:, counts > 0]
+    return np.stack([weights, centres, OVERLAP * sizes])[:, beyond > 0]
 
 
 def depths(
@@ -61,17 +82,16 @@ def depths(
     events in them at all. Gives the priors' masses, and the new components' centres and widths.
     """
     centres, moved = [np.empty(0)], []
-    for kind in kinds_of_events(rows.data):
+    for kind in rows.data.events():
         if not (empty := rows.weights @ kind.absence):
             continue
         # The events that a row of typical size would expect in each cell, were they few.
-        log_sizes = np.log(rows.data.information()) - kind.side * rows.data.extra()
-        log_size = (rows.weights * log_sizes).sum() / rows.count
+        log_size = (rows.weights * kind.log_exposure).sum() / rows.count
         expected = np.exp(log_size - kind.side * (rows.origin + rows.unit * cells.middles))
         # Too few to show beside the other rows' events, or even in the whole table.
         unseen = max((0.15 + 3 / rows.count) * (1 - empty / rows.count), 0.5 / rows.count)
         leaving = masses * 0.3 * np.maximum(1 - expected / unseen, 0)
-        if leaving.sum(axis=1).mean() > 0.005:
+        if leaving.sum(axis=1).mean() > 1e-4:
             masses = masses - leaving
             moved += [leaving.sum(axis=1, keepdims=True) / len(DEPTHS)] * len(DEPTHS)
             centres.append(cells.edges[min(-kind.side, 0)] + kind.side * DEPTHS / rows.unit)

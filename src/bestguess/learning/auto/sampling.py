@@ -1,6 +1,6 @@
 """The posterior over shapes and their parameters, by importance sampling about each one's mode."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cache
 from typing import Self
 
@@ -8,34 +8,12 @@ import numpy as np
 from scipy import special
 
 from bestguess.learning.auto.catalogue import Catalogue
-from bestguess.learning.auto.cells import Cells
+from bestguess.learning.auto.evidence import Evidence
 from bestguess.numerics.arrays import Array, Indices
-from bestguess.numerics.caching import cached_property
 
 DRAWS = 320
 # Proposals are a little wider than Laplace's approximation, as the posterior's tails are longer.
 WIDENING = 1.1
-
-
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    """The rows' likelihoods as (cells, rows), each row's up to a factor, and the rows' weights."""
-
-    cells: Cells
-    likelihoods: Array
-    weights: Array
-    count: float
-
-    @cached_property
-    def background(self) -> Array:
-        """Cauchy mass worth a fraction of a row. Every prior has it, so that none is ruled out
-        or bent by a wild row."""
-        low, high = self.cells.edges[:-1] / 2, self.cells.edges[1:] / 2
-        return np.arctan2(high - low, 1 + low * high) / np.pi * 0.15 / self.count
-
-    def densities(self, masses: Array) -> Array:
-        """The marginal density of each row under each prior."""
-        return (masses + self.background) @ self.likelihoods
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +22,11 @@ class Sample:
 
     masses: Array
     log_weights: Array
+    parameters: Array
+    """Those that all shapes share."""
 
     def joined(self, other: Self) -> "Sample":
-        masses = np.vstack([self.masses, other.masses])
-        return Sample(masses, np.concatenate([self.log_weights, other.log_weights]))
+        return Sample(*map(np.concatenate, zip(astuple(self), astuple(other), strict=True)))
 
     def weights(self) -> Array:
         """Adding to 1. The largest are levelled, lest one lucky draw pass for certainty."""
@@ -64,7 +43,7 @@ def sample(catalogue: Catalogue, evidence: Evidence, *, tether: float = 0.0) -> 
     """
     modes, heights, curvatures = _climb(catalogue, evidence)
     roots = np.linalg.cholesky(curvatures + tether * np.eye(modes.shape[1]))
-    log_volumes = catalogue.log_odds - np.linalg.slogdet(curvatures).logabsdet / 2
+    log_volumes = catalogue.odds_in(evidence.cells) - np.linalg.slogdet(curvatures).logabsdet / 2
     chances = special.softmax(heights + log_volumes)
     effort = np.sqrt(chances) * (chances > 1e-3)
     counts = 4 * np.rint(effort / effort.sum() * DRAWS / 4).astype(np.intp)
@@ -77,11 +56,11 @@ def sample(catalogue: Catalogue, evidence: Evidence, *, tether: float = 0.0) -> 
     moves = WIDENING * (scores[:, None] @ np.linalg.inv(roots)[shapes])[:, 0]
     parameters = modes[shapes] + moves
     masses = catalogue.masses(evidence.cells, shapes, parameters)
-    log_weights = np.log(evidence.densities(masses)) @ evidence.weights
+    log_weights = np.log(evidence.densities(masses, parameters)) @ evidence.weights
     log_weights += (scores**2 - parameters**2 - tether * moves**2).sum(axis=1) / 2
     log_weights += (log_volumes + catalogue.dimensions * np.log(WIDENING))[shapes]
     log_weights -= np.log(counts[shapes])
-    return Sample(masses, log_weights)
+    return Sample(masses, log_weights, parameters[:, :2])
 
 
 @cache
@@ -134,12 +113,8 @@ def _survey(
 ) -> tuple[Array, Array, Array]:
     """The log posterior, its gradient, and its curvature as the outer product of the scores."""
     masses, slopes = catalogue.slopes(evidence.cells, shapes, parameters)
-    densities = evidence.densities(masses)
-    root_weights = np.sqrt(evidence.weights)
-    scores = (slopes.reshape(-1, slopes.shape[-1]) @ evidence.likelihoods).reshape(
-        *parameters.shape, -1
-    )
-    scores *= (root_weights / densities)[:, None]
+    densities, scores = evidence.scores(masses, slopes, parameters)
+    scores *= (root_weights := np.sqrt(evidence.weights))
     heights = np.log(densities) @ evidence.weights - np.vecdot(parameters, parameters) / 2
     curvatures = scores @ scores.mT + np.eye(parameters.shape[1])
     return heights, scores @ root_weights - parameters, curvatures

@@ -38,6 +38,17 @@ class Bump:
         return self.offset, self.log_width, self.log_share, self.skew, self.log_tail
 
 
+CENTRE = Unknown(0, 1.5)
+JOHNSON = 0.05
+import os
+
+E = lambda k, d: float(os.environ.get(k, d))
+# The logit of the share of exact nulls.
+NULL_SHARE = Unknown(E("NM", -1.2), E("NS", 2.2))
+# How far a population that is anchored may lie from the null.
+OFF_NULL = Unknown(0, E("OFF", 0.1))
+
+
 @dataclass(frozen=True)
 class Shape:
     """Bumps about one unknown centre, with the shape's prior odds.
@@ -48,14 +59,12 @@ class Shape:
     odds: float
     bumps: tuple[Bump, ...]
     upward: float = 1.0
+    anchored: bool = False
+    """Whether it lies about the null, with its widths in units of the values' distance from it."""
 
     @property
     def lopsided(self) -> bool:
         return any(bump.offset != 0 or bump.skew != 0 for bump in self.bumps)
-
-
-CENTRE = Unknown(0, 1.5)
-JOHNSON = 0.05
 
 
 @dataclass(frozen=True)
@@ -64,19 +73,47 @@ class Outlook:
 
     lean: int = 0
     """The side, if any, to which the conjugate prior is skewed on the working scale."""
-    spiked: bool = False
+    nulls: bool = False
     """Whether many units may be exactly alike, as when most treatments do nothing."""
     upward: float = 0.5
     """The chance that a lopsided population has its long side above."""
+    selected: bool = False
+    """Whether only some rows are seen, so that lengths are measured from the null."""
 
 
 def usual_shapes(outlook: Outlook) -> list[Shape]:
-    shapes = [*_single_shapes(), *_shapes_with_a_core(outlook.spiked), *_clustered_shapes()]
+    shapes = [*_single_shapes(), *_shapes_with_a_core(outlook.nulls), *_clustered_shapes()]
     shapes = [replace(shape, upward=outlook.upward) for shape in shapes]
+    if outlook.selected:
+        return [
+            *(replace(shape, odds=shape.odds * E("SU", 0.1)) for shape in shapes),
+            *_selected_shapes(),
+        ]
+    if outlook.nulls:
+        return [*shapes, *_anchored_shapes()]
     if not outlook.lean:
         return shapes
     conjugate = Bump(Unknown(-0.4, 0.75), skew=Unknown(0.65, 0.3), log_tail=0.1)
     return [*shapes, Shape(3, (conjugate,), upward=float(outlook.lean > 0))]
+
+
+def _anchored_shapes() -> list[Shape]:
+    """Effects, which are as likely to go one way as the other."""
+    normal = Bump(Unknown(-0.5, 0.9))
+    heavy = Bump(Unknown(-0.7, 0.9), log_tail=Unknown(-0.4, 0.4), curb=JOHNSON)
+    return [Shape(E("AN", 3), (normal,), anchored=True), Shape(E("AH", 2), (heavy,), anchored=True)]
+
+
+def _selected_shapes() -> list[Shape]:
+    """Effects of which only the largest are seen."""
+    normal = Bump(Unknown(E("S1", -0.7), 0.6))
+    heavy = Bump(Unknown(E("S2", -1.2), 0.7), log_tail=Unknown(-0.5, 0.4), curb=JOHNSON)
+    core, rest = Bump(Unknown(-1.5, 0.7)), Bump(Unknown(-0.2, 0.6), log_share=Unknown(-1.5, 1.5))
+    return [
+        Shape(E("O1", 6), (normal,), anchored=True),
+        Shape(E("O2", 6), (heavy,), anchored=True),
+        Shape(E("O3", 6), (core, rest), anchored=True),
+    ]
 
 
 def _single_shapes() -> list[Shape]:

@@ -1,34 +1,35 @@
 """Any table as roughly normal measurements, free of its origin and its unit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy import special
 
 from bestguess.distributions.base import Distribution
-from bestguess.learning.auto.events import kinds_of_events, pooled_value
-from bestguess.learning.fit import least_spread
-from bestguess.learning.passes import Passes
-from bestguess.learning.summary import summarise
+from bestguess.learning.fit import Hypothesis, least_spread, ramp
+from bestguess.learning.summary import Summary
 from bestguess.models.likelihood import Likelihood
-from bestguess.numerics.arrays import Array, Mask, per_row
+from bestguess.numerics.arrays import Array, per_row
 from bestguess.numerics.blocks import map_blocks
 from bestguess.numerics.caching import cached_property
 
 # Keeps quantile levels off the round fractions, at which rounding would decide between two rows.
 NUDGE = 1.234567e-6
+# Between these distances from the median, in spreads, a row turns into an outlier.
+_NEAR, _FAR = 7.0, 12.0
 
 
 @dataclass(frozen=True, eq=False)
 class Standardised:
     """Rows in increasing order, with their working values as multiples of `unit` from `origin`.
 
-    The origin is a median and the unit an SD of the values, noise included. Neither heeds a
-    wild row. These only lay out the priors: the fits use the exact likelihood.
+    The origin is a median and the unit an SD of the values, noise included. Neither heeds an
+    outlier. These only lay out the priors: the fits use the exact likelihood.
     """
 
     data: Likelihood
+    hypothesis: Hypothesis
     origin: float
     unit: float
     error: float
@@ -38,29 +39,45 @@ class Standardised:
     weights: Array
     votes: Array
     """Weights that add to 1, lessened for rows far noisier than most."""
-    tame: Mask
+    inlier: Array
+    """1, or less for a row that is far from the rest and in no cluster."""
 
     @classmethod
-    def of(cls, passes: Passes) -> Self:
-        summary = summarise(passes, exact_rows=2048)
-        data, weights = summary.data, summary.weight
-        values, errors = (per_row(each, len(weights)) for each in _measurements(data, weights))
+    def of(cls, summary: Summary, hypothesis: Hypothesis | None = None) -> Self:
+        hypothesis = hypothesis or Hypothesis()
+        data, weights = hypothesis.read(summary.data), summary.weight
+        located = data.located(weights)
+        if hypothesis.size_trend is not None:
+            located = hypothesis.size_trend.removed(data, *located)
+        values, errors = (per_row(each, len(weights)) for each in located)
         order = values.argsort()
         values, errors, weights = values[order], errors[order], weights[order]
-        error = _quantile(errors, weights, 0.5)
+        error = quantile(errors, weights, 0.5)
         votes = weights / (1 + (errors / (2 * error)) ** 2)
         votes /= votes.sum()
-        origin = _quantile(values, votes, 0.5)
+        origin = quantile(values, votes, 0.5)
         values = values - origin
-        tame = _tame(values, np.maximum(errors, error), weights, votes)
-        say = votes * tame / (votes @ tame)
-        low, high = quantiles(values, say, np.array([0.16 + NUDGE, 0.84 - NUDGE]))
+        inlier = _inlier(values, np.maximum(errors, error), weights, votes)
+        shares = votes * inlier / (votes @ inlier)
+        low, high = quantiles(values, shares, np.array([0.16 + NUDGE, 0.84 - NUDGE]))
         rough = max((high - low) / 2, error)
         capped = np.clip(values / rough, -6, 6)
-        unit = max(rough * np.sqrt(say @ (capped - say @ capped) ** 2), error)
-        values, errors = values / unit, errors / unit
-        data = data.take(order)
-        return cls(data, origin, unit, error / unit, values, errors, weights, votes, tame)
+        unit = max(rough * np.sqrt(shares @ (capped - shares @ capped) ** 2), error)
+        values, errors, data = values / unit, errors / unit, data.take(order)
+        return cls(
+            data, hypothesis, origin, unit, error / unit, values, errors, weights, votes, inlier
+        )
+
+    def measured_from(self, origin: float, unit: float) -> Self:
+        ratio = self.unit / unit
+        return replace(
+            self,
+            origin=origin,
+            unit=unit,
+            error=self.error * ratio,
+            values=(self.origin - origin) / unit + self.values * ratio,
+            errors=self.errors * ratio,
+        )
 
     @cached_property
     def count(self) -> float:
@@ -72,13 +89,21 @@ class Standardised:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        return tuple(kind.warning for kind in kinds_of_events(self.data) if not kind.counts.any())
+        return tuple(kind.warning for kind in self.data.events() if not kind.counts.any())
 
     def log_marginals(self, centres: Array, widths: Array) -> Array:
         """The log density of each row under each of these components."""
-        data, components, count = self.data, self.components(centres, widths), centres.size
-        terms = map_blocks(lambda rows: data.take(rows).log_marginal(components), data.size, count)
-        return per_row(terms, len(self.weights))
+        components = self.components(centres, widths)
+
+        def of_block(rows: slice) -> Array:
+            data = self.data.take(rows)
+            return data.log_marginal(self.moved(data, components))
+
+        return per_row(map_blocks(of_block, self.data.size, centres.size), len(self.weights))
+
+    def moved(self, data: Likelihood, components: Distribution) -> Distribution:
+        trend = self.hypothesis.size_trend
+        return components if trend is None else trend.moved(data, components)
 
     def components(self, centres: Array, widths: Array) -> Distribution:
         """Conjugate priors as (k, 1), from centres and widths in these units."""
@@ -91,32 +116,22 @@ def quantiles(ordered: Array, weights: Array, levels: Array) -> Array:
     return ordered[np.minimum(running.searchsorted(levels * running[-1]), len(ordered) - 1)]
 
 
-def _quantile(values: Array, weights: Array, level: float) -> float:
+def quantile(values: Array, weights: Array, level: float) -> float:
+    """Each value stands at the middle of its weight, so that a small change in one moves little."""
     order = values.argsort()
-    below, above = quantiles(values[order], weights[order], level + np.array([-NUDGE, NUDGE]))
-    return float(below + (above - below) / 2)
+    running = weights[order].cumsum()
+    return float(np.interp(level * running[-1], running - weights[order] / 2, values[order]))
 
 
-def _tame(distances: Array, errors: Array, weights: Array, votes: Array) -> Mask:
-    """All but the wild rows: a few, far from the rest, with too few neighbours to be a cluster."""
+def _inlier(distances: Array, errors: Array, weights: Array, votes: Array) -> Array:
     level = min(max(1 - 2.2 / weights.sum(), 0.5), 0.93)
-    spread = _quantile(np.abs(distances), votes, level) / special.ndtri((1 + level) / 2)
-    remoteness = np.abs(distances) / ((10 + NUDGE) * np.maximum(spread, errors))
-    if remoteness.max() < 1:
-        return remoteness < 1
+    spread = quantile(np.abs(distances), votes, level) / special.ndtri((1 + level) / 2)
+    remoteness = np.abs(distances) / np.maximum(spread, errors)
+    inlier = 1 - ramp(remoteness, _NEAR, _FAR)
+    if inlier.min() == 1:
+        return inlier
     running = np.concatenate([[0], weights.cumsum()])
     reach = (3 + NUDGE) * errors
     first = distances.searchsorted(distances - reach)
     neighbours = running[distances.searchsorted(distances + reach, side="right")] - running[first]
-    return (remoteness < 1) | (neighbours > 1.5 + np.log1p(remoteness))
-
-
-def _measurements(data: Likelihood, weights: Array) -> tuple[Array, Array]:
-    """Where on the working scale each row points, and how roughly."""
-    values, errors = data.working()
-    if not (kinds := kinds_of_events(data)):
-        return data.linearised(0.0)[0], errors
-    # If events are rare, the truth of a row without any is far beyond its own working value.
-    gaps = pooled_value(data, weights) - values
-    moves = (kind.side * np.logaddexp(0, kind.side * gaps) * kind.absence for kind in kinds)
-    return values + sum(moves), errors
+    return np.maximum(inlier, ramp(neighbours - np.log1p(remoteness / 10), 1.0, 2.0))

@@ -126,8 +126,10 @@ def _joined(shells: Sequence[Summary]) -> Summary:
         return shells[0]
 
     def working(shell: Summary) -> list[Array]:
-        return [per_row(x, shell.weight.size) for x in (*shell.data.working(), shell.data.extra())]
+        return [
+            per_row(x, shell.weight.size) for x in (*shell.data.working(), *shell.data.extras())
+        ]
 
-    value, se, extra = np.hstack([working(shell) for shell in shells])
-    data = shells[0].data.from_working(value, se, shared(extra))
+    value, se, *extras = np.hstack([working(shell) for shell in shells])
+    data = shells[0].data.from_working(value, se, tuple(map(shared, extras)))
     return Summary(data, np.concatenate([shell.weight for shell in shells]), shells[0].spacing)

@@ -14,6 +14,7 @@ from bestguess.distributions.flat import Flat
 from bestguess.distributions.mixture import Mixture, Part
 from bestguess.distributions.point import Point
 from bestguess.models.divergences import BINOMIAL
+from bestguess.models.events import EVERY, NONE, Events
 from bestguess.models.likelihood import Likelihood, Piece
 from bestguess.models.quantity import Quantity
 from bestguess.numerics.arrays import Array, Numbers, floats, per_row
@@ -30,6 +31,7 @@ class BinomialMeasurement(Likelihood):
     quantity = Quantity("proportion", lower=0.0, upper=1.0, default_loss="squared")
     scale = LOGIT
     divergence = BINOMIAL
+    conjugate_name = "beta"
 
     @property
     def failures(self) -> Array:
@@ -41,6 +43,15 @@ class BinomialMeasurement(Likelihood):
     def log_likelihood(self, truth: Numbers) -> Array:
         # As a function of p, a binomial probability is a beta density over n + 1.
         return Beta(self.successes + 1, self.failures + 1).logpdf(truth) - np.log1p(self.trials)
+
+    def chance_of_more(self, truth: Array, ties: Array) -> Array:
+        def at_least(count: Array) -> Array:
+            rest = self.trials - count + 1
+            return np.where(
+                count <= 0, 1.0, np.where(rest <= 0, 0.0, special.betainc(count, rest, truth))
+            )
+
+        return ties * at_least(self.successes) + (1 - ties) * at_least(self.successes + 1)
 
     def on_scale(self) -> Callable[[Array], Array] | None:
         if self.shift.any():
@@ -59,14 +70,38 @@ class BinomialMeasurement(Likelihood):
         a, b = self.successes + 0.5, self.failures + 0.5
         return np.log(a / b) - self.shift, np.sqrt(1 / a + 1 / b)
 
-    def extra(self) -> Array:
-        return self.shift
+    def extras(self) -> tuple[Array, ...]:
+        return (self.shift,)
 
-    def from_working(self, value: Array, se: Array, extra: Array) -> Likelihood:
-        odds = np.exp(value + extra)
+    def from_working(self, value: Array, se: Array, extras: tuple[Array, ...]) -> Self:
+        odds = np.exp(value + extras[0])
         successes = np.maximum((1 + odds) / se**2 - 0.5, 0.0)
         failures = np.maximum((1 + 1 / odds) / se**2 - 0.5, 0.0)
-        return type(self)(successes, successes + failures, extra)
+        return type(self)(successes, successes + failures, *extras)
+
+    def located(self, weights: Array) -> tuple[Array, Array]:
+        (values, errors), kinds = self.working(), self.events()
+        successes, failures = ((weights * kind.counts).sum() + 0.5 for kind in kinds)
+        pooled = np.log(successes / failures) - (weights * self.shift).sum() / weights.sum()
+        return values + sum(kind.placed(values, pooled) for kind in kinds), errors
+
+    def events(self) -> list[Events]:
+        log_trials = np.log(self.trials)
+        return [
+            Events(-1, per_row(self.successes, self.size), log_trials + self.shift, NONE),
+            Events(1, per_row(self.failures, self.size), log_trials - self.shift, EVERY),
+        ]
+
+    def with_events(self, kind: Events, count: float) -> Self:
+        events = np.minimum(count, self.trials)
+        return replace(self, successes=events if kind.side < 0 else self.trials - events)
+
+    def lean(self, centre: float) -> int:
+        # A beta distribution about one half is even.
+        return int(np.sign(centre)) if abs(centre) > 0.7 else 0
+
+    def reweighted(self, raw: Array, information: Array) -> Self:
+        return replace(self, successes=np.clip(raw, 0, 1) * information, trials=information)
 
     def linearised(self, centre: Numbers) -> tuple[Array, Array]:
         expected, other = special.expit(floats(centre)), special.expit(-floats(centre))

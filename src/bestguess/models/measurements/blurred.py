@@ -1,12 +1,14 @@
 """Rows whose prior has an uncertain centre, as when a trend was fitted to few rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from bestguess.distributions.base import Distribution
 from bestguess.distributions.point import Point
 from bestguess.models.likelihood import Likelihood, Piece
+from bestguess.models.variance_function import VarianceFunction
 from bestguess.numerics.arrays import Array, Numbers
 
 
@@ -29,7 +31,16 @@ class Blurred(Likelihood):
 
     def weakened(self) -> Likelihood:
         """Plain rows that say about as much about the population."""
-        return self.data.from_working(*self.working(), self.data.extra())
+        return self.data.from_working(*self.working(), self.data.extras())
+
+    def log_size(self) -> Array:
+        return self.data.log_size()
+
+    def following(self, function: VarianceFunction) -> Self:
+        return replace(self, data=self.data.following(function))
+
+    def skew(self, centre: Numbers) -> Numbers:
+        return self.data.skew(centre)
 
     def component(self, centre: Numbers, width: Numbers) -> Distribution:
         return self.data.component(centre, width)
@@ -40,7 +51,4 @@ class Blurred(Likelihood):
         return self.data.outline(components)
 
     def conjugate(self, components: Distribution) -> list[Piece] | None:
-        centre, width = self.outline(components)
-        # A component is placed by a mean, which a blur that is even in logs moves.
-        centre = centre + self.data.skew(centre) * self.blur**2 / 2
-        return self.data.conjugate(self.component(centre, np.hypot(width, self.blur)))
+        return self.data.conjugate(self.widened(*self.outline(components), self.blur))

@@ -1,5 +1,6 @@
 """A measurement with a known standard error: value ~ N(truth, se²)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -13,6 +14,7 @@ from bestguess.distributions.symmetric import Laplace, Normal, Uniform
 from bestguess.distributions.truncated import TruncatedNormal
 from bestguess.models.likelihood import Likelihood, Piece
 from bestguess.models.quantity import Quantity
+from bestguess.models.variance_function import VarianceFunction
 from bestguess.numerics.arrays import Array, Numbers
 from bestguess.numerics.special import LOG_ROOT_TWO_PI
 
@@ -23,15 +25,57 @@ class NormalMeasurement(Likelihood):
     se: Array
     repeats: Array = field(default_factory=lambda: np.ones(1), kw_only=True)
     """The number of readings of which `value` is the mean."""
+    variance_function: VarianceFunction | None = field(default=None, kw_only=True)
+    """With one, `se` holds at `value` only, and the likelihood is a quasi-likelihood."""
+    origin: Array = field(default_factory=lambda: np.zeros(1), kw_only=True)
+    """The level from which `value` is measured, which only a variance function needs."""
 
     quantity = Quantity("true value", default_loss="squared")
     scale = IDENTITY
+    conjugate_name = "normal"
+    null = 0.0
 
     def raw(self) -> Array:
         return self.value
 
     def log_likelihood(self, truth: Numbers) -> Array:
-        return self.alone().logpdf(truth)
+        return self.alone().logpdf(self._equivalent(truth))
+
+    def chance_of_more(self, truth: Array, ties: Array) -> Array:
+        return self.error_cdf((self._equivalent(truth) - self.value) / self.se)
+
+    def errors_may_follow_values(self) -> bool:
+        return True
+
+    def _equivalent(self, truth: Numbers) -> Numbers:
+        """The truth that is as far from the value, were the error the same at every level."""
+        if self.variance_function is None:
+            return truth
+        return self.value + (truth - self.value) / self._stretch(truth)
+
+    def _stretch(self, truth: Numbers) -> Array:
+        assert self.variance_function is not None
+        return self.variance_function.stretch(self.origin + self.value, self.origin + truth)
+
+    def _stretch_under(self, components: Distribution) -> Numbers:
+        """The factor on each row's error, where each component's posterior has its mode."""
+        if self.variance_function is None:
+            return 1.0
+        centre, width = self.outline(components)
+        stretch = self._stretch(centre)
+        for _ in range(2):
+            pull = 1 / (1 + (width / (stretch * self.se)) ** 2)
+            stretch = self._stretch(self.value + pull * (centre - self.value))
+        return stretch
+
+    def _relative_variance(self, level: Numbers) -> Numbers:
+        """The variance of each row at this level, over that at its own value."""
+        if (function := self.variance_function) is None:
+            return 1.0
+        return np.exp(function.log(self.origin + level) - function.log(self.origin + self.value))
+
+    def on_scale(self) -> Callable[[Array], Array] | None:
+        return super().on_scale() if self.variance_function is None else None
 
     def alone(self) -> Distribution:
         return Normal(self.value, self.se)
@@ -45,8 +89,35 @@ class NormalMeasurement(Likelihood):
     def working(self) -> tuple[Array, Array]:
         return self.value, self.se
 
-    def from_working(self, value: Array, se: Array, extra: Array) -> Likelihood:
-        return NormalMeasurement(value, se)
+    def extras(self) -> tuple[Array, ...]:
+        if (function := self.variance_function) is None:
+            return ()
+        return (np.arcsinh((self.origin - function.powers[0].end) / function.powers[0].offset),)
+
+    def from_working(self, value: Array, se: Array, extras: tuple[Array, ...]) -> Self:
+        origin = np.zeros(1)
+        if (function := self.variance_function) is not None and self.origin.any():
+            origin = function.powers[0].end + function.powers[0].offset * np.sinh(extras[-1])
+        return replace(self, value=value, se=se, repeats=np.ones(1), origin=origin)
+
+    def linearised(self, centre: Numbers) -> tuple[Array, Array]:
+        return self.value, self.se**2 * self._relative_variance(centre)
+
+    def located(self, weights: Array) -> tuple[Array, Array]:
+        mean = (weights * self.value).sum() / weights.sum()
+        return self.value, self.se * np.sqrt(self._relative_variance(mean))
+
+    def log_size(self) -> Array:
+        """The log precision, less the part that follows the row's own value."""
+        if (function := self.variance_function) is None:
+            return -2 * np.log(self.se)
+        return function.log(self.origin + self.value) - 2 * np.log(self.se)
+
+    def reweighted(self, raw: Array, information: Array) -> Self:
+        return replace(self, value=raw, se=information**-0.5)
+
+    def following(self, function: VarianceFunction) -> Self:
+        return replace(self, variance_function=function)
 
     def component(self, centre: Numbers, width: Numbers) -> Distribution:
         return Normal(centre, width)
@@ -56,6 +127,14 @@ class NormalMeasurement(Likelihood):
 
     def conjugate(self, components: Distribution) -> list[Piece] | None:
         match components:
+            case Normal() if self.variance_function is not None:
+                stretch = self._stretch_under(components)
+                plain = NormalMeasurement(self.value, self.se * stretch)
+                # The saddlepoint density keeps the scale of the error at the value.
+                return [
+                    Piece(log_marginal + np.log(stretch), posterior)
+                    for log_marginal, posterior in plain.conjugate(components) or ()
+                ]
             case Normal(centre, width):
                 log_marginal, distance, total = self._normal_marginal(centre, width)
                 kept = np.square(width) / total
@@ -74,7 +153,7 @@ class NormalMeasurement(Likelihood):
         return super().conjugate(components)
 
     def log_marginal(self, components: Distribution) -> Array:
-        if isinstance(components, Normal):
+        if isinstance(components, Normal) and self.variance_function is None:
             return np.atleast_2d(self._normal_marginal(components.centre, components.scale)[0])
         return super().log_marginal(components)
 
@@ -94,7 +173,9 @@ class NormalMeasurement(Likelihood):
         return Piece(tilt + cut.log_mass - np.log(2 * width), cut)
 
     def detrended(self, shift: Array, stretch: Numbers) -> Self:
-        return replace(self, value=(self.value - shift) / stretch, se=self.se / stretch)
+        origin = self.origin if self.variance_function is None else self.origin + shift
+        value, se = (self.value - shift) / stretch, self.se / stretch
+        return replace(self, value=value, se=se, origin=origin)
 
     def retrended(self, posterior: Distribution, shift: Array, stretch: Numbers) -> Distribution:
         return Affine(posterior, shift, stretch)

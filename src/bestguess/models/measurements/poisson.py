@@ -11,9 +11,10 @@ from bestguess.distributions.coordinates import LOG
 from bestguess.distributions.flat import Flat
 from bestguess.distributions.gamma import Gamma
 from bestguess.models.divergences import POISSON
+from bestguess.models.events import NONE, Events
 from bestguess.models.likelihood import Likelihood, Piece
 from bestguess.models.quantity import Quantity
-from bestguess.numerics.arrays import Array, Numbers
+from bestguess.numerics.arrays import Array, Numbers, per_row
 from bestguess.numerics.special import log_rising
 
 
@@ -25,6 +26,7 @@ class PoissonMeasurement(Likelihood):
     quantity = Quantity("rate", lower=0.0, default_loss="squared")
     scale = LOG
     divergence = POISSON
+    conjugate_name = "gamma"
 
     def raw(self) -> Array:
         return self.count / self.exposure
@@ -32,6 +34,12 @@ class PoissonMeasurement(Likelihood):
     def log_likelihood(self, truth: Numbers) -> Array:
         # As a function of its mean, a Poisson probability is a gamma density.
         return Gamma(self.count + 1).logpdf(truth * self.exposure)
+
+    def chance_of_more(self, truth: Array, ties: Array) -> Array:
+        def at_least(count: Array) -> Array:
+            return np.where(count <= 0, 1.0, special.gammainc(count, truth * self.exposure))
+
+        return ties * at_least(self.count) + (1 - ties) * at_least(self.count + 1)
 
     def alone(self) -> Distribution:
         return Gamma(self.count + 0.5, 1 / self.exposure)
@@ -42,9 +50,26 @@ class PoissonMeasurement(Likelihood):
     def working(self) -> tuple[Array, Array]:
         return np.log((self.count + 0.5) / self.exposure), (self.count + 0.5) ** -0.5
 
-    def from_working(self, value: Array, se: Array, extra: Array) -> Likelihood:
+    def from_working(self, value: Array, se: Array, extras: tuple[Array, ...]) -> Self:
         padded = np.maximum(se**-2, 0.5)
-        return PoissonMeasurement(padded - 0.5, padded * np.exp(-value))
+        return type(self)(padded - 0.5, padded * np.exp(-value))
+
+    def located(self, weights: Array) -> tuple[Array, Array]:
+        (values, errors), (kind,) = self.working(), self.events()
+        pooled = np.log(((weights * self.count).sum() + 0.5) / (weights * self.exposure).sum())
+        return values + kind.placed(values, pooled), errors
+
+    def events(self) -> list[Events]:
+        return [Events(-1, per_row(self.count, self.size), np.log(self.exposure), NONE)]
+
+    def with_events(self, kind: Events, count: float) -> Self:
+        return replace(self, count=np.full(self.size, count))
+
+    def lean(self, centre: float) -> int:
+        return -1
+
+    def reweighted(self, raw: Array, information: Array) -> Self:
+        return type(self)(raw * information, information)
 
     def linearised(self, centre: Numbers) -> tuple[Array, Array]:
         expected = self.exposure * np.exp(centre)

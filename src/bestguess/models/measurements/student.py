@@ -1,8 +1,10 @@
 """A measurement whose standard error is estimated: (value − truth)/se is Student's t."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
+from scipy import special
 
 from bestguess.distributions.base import Distribution
 from bestguess.distributions.flat import Flat
@@ -10,7 +12,7 @@ from bestguess.distributions.point import Point
 from bestguess.distributions.symmetric import Student
 from bestguess.models.likelihood import Likelihood, Piece
 from bestguess.models.measurements.normal import NormalMeasurement
-from bestguess.numerics.arrays import Array, quiet
+from bestguess.numerics.arrays import Array, Numbers, floats, quiet
 from bestguess.numerics.special import log_gamma_peak
 
 # From here a Student likelihood is normal to every digit that matters.
@@ -29,21 +31,36 @@ class StudentMeasurement(NormalMeasurement):
     def alone(self) -> Distribution:
         return Student(self.value, self.se, self.df)
 
-    def extra(self) -> Array:
-        return 8 / (self.df + 2)
+    def error_cdf(self, score: Array) -> Array:
+        return floats(special.stdtr(self.df, score))
 
-    def from_working(self, value: Array, se: Array, extra: Array) -> Likelihood:
-        return StudentMeasurement(value, se, np.minimum(8 / extra - 2, MOST_DF))
+    def error_df(self) -> Array:
+        return self.df
 
-    def linearised(self, centre: Array | float) -> tuple[Array, Array]:
-        return self.value, self.se**2 * (1 + 2 / self.df)
+    def extras(self) -> tuple[Array, ...]:
+        return 8 / (self.df + 2), *super().extras()
+
+    def from_working(self, value: Array, se: Array, extras: tuple[Array, ...]) -> Self:
+        df = np.minimum(8 / extras[0] - 2, MOST_DF)
+        return replace(super().from_working(value, se, extras[1:]), df=df)
+
+    def linearised(self, centre: Numbers) -> tuple[Array, Array]:
+        value, variance = super().linearised(centre)
+        return value, variance * (1 + 2 / self.df)
+
+    def reweighted(self, raw: Array, information: Array) -> Self:
+        # Satterthwaite's degrees of freedom, where the added variance is known.
+        df = np.minimum(self.df * np.fmax(self.information() / information, 1) ** 2, MOST_DF)
+        return replace(super().reweighted(raw, information), df=df)
 
     def conjugate(self, components: Distribution) -> list[Piece] | None:
         if isinstance(components, Point | Flat):
             return super().conjugate(components)
-        log_weight, log_precision = self._terms(components)
-        se = self.se * np.exp(-log_precision / 2)
-        pieces = NormalMeasurement(self.value, se[:, None]).conjugate(components)
+        stretch = self._stretch_under(components)
+        log_weight, log_precision = self._terms(components, stretch)
+        se = np.exp(-log_precision / 2)[:, None] * (self.se * stretch)
+        log_weight = log_weight[:, None] + np.log(stretch)
+        pieces = NormalMeasurement(self.value, se).conjugate(components)
         if pieces is None:
             return None
         shape = pieces[0].log_marginal.shape
@@ -53,7 +70,7 @@ class StudentMeasurement(NormalMeasurement):
             return whole.reshape(shape[0] * shape[1], -1)
 
         return [
-            Piece(flat(log_marginal + log_weight[:, None]), posterior.with_arrays(flat))
+            Piece(flat(log_marginal + log_weight), posterior.with_arrays(flat))
             for log_marginal, posterior in pieces
         ]
 
@@ -61,17 +78,15 @@ class StudentMeasurement(NormalMeasurement):
         return Likelihood.log_marginal(self, components)
 
     @quiet
-    def _terms(self, components: Distribution) -> tuple[Array, Array]:
+    def _terms(self, components: Distribution, stretch: Numbers) -> tuple[Array, Array]:
         """The trapezoid rule over the log precision, as (terms, rows) log weights and nodes."""
         half = self.df / 2
         # A distant prior is reached by a low precision, so the rule must go that far down.
         centres = np.atleast_2d(components.mode())
-        distance = np.maximum(
-            *(np.abs(self.value - end) for end in (centres.min(0), centres.max(0)))
-        )
+        distance = (np.abs(self.value - centres) / stretch).max(axis=0)
         conflict = -np.log1p((distance / self.se) ** 2 / self.df)
         # A wide prior keeps the likelihood's tail for as far as it stretches.
-        widest = np.atleast_2d(components.std()).max(axis=0)
+        widest = np.atleast_2d(components.std() / stretch).max(axis=0)
         kept = np.maximum(-np.log1p((widest / self.se) ** 2), -_NEGLECTED / (half * (2 * half + 1)))
         reach = np.sqrt(2 * _NEGLECTED / half)
         lowest = np.minimum(conflict, kept) - _NEGLECTED / (half + 0.5)
@@ -83,3 +98,20 @@ class StudentMeasurement(NormalMeasurement):
         height = log_gamma_peak(half)
         step = (highest - lowest) / (count - 1)
         return half * (nodes - np.expm1(nodes)) + height + np.log(step), nodes
+
+
+@dataclass(frozen=True, eq=False)
+class ReadingsMeasurement(StudentMeasurement):
+    """The mean of a known number of readings. That number is its size, as its error is noisy."""
+
+    def errors_may_follow_values(self) -> bool:
+        return False
+
+    def log_size(self) -> Array:
+        return np.log(self.repeats)
+
+    def extras(self) -> tuple[Array, ...]:
+        return self.log_size(), *super().extras()
+
+    def from_working(self, value: Array, se: Array, extras: tuple[Array, ...]) -> Self:
+        return replace(super().from_working(value, se, extras[1:]), repeats=np.exp(extras[0]))

@@ -28,6 +28,8 @@ class VarianceMeasurement(Likelihood):
     quantity = Quantity("variance", lower=0.0)
     scale = LOG
     divergence = SCALE
+    upward = 0.85
+    conjugate_name = "inverse-gamma"
 
     def raw(self) -> Array:
         return self.variance
@@ -35,6 +37,9 @@ class VarianceMeasurement(Likelihood):
     def log_likelihood(self, truth: Numbers) -> Array:
         half = self.df / 2
         return np.where(truth > 0, Gamma(half, truth / half).logpdf(self.variance), -np.inf)
+
+    def chance_of_more(self, truth: Array, ties: Array) -> Array:
+        return special.gammaincc(self.df / 2, self.df / 2 * self.variance / truth)
 
     def alone(self) -> Distribution:
         return Gamma(self.df / 2, self.df / 2 * self.variance, -1.0)
@@ -48,8 +53,15 @@ class VarianceMeasurement(Likelihood):
     def working(self) -> tuple[Array, Array]:
         return np.log(self.variance), np.sqrt(2 / self.df)
 
-    def from_working(self, value: Array, se: Array, extra: Array) -> Likelihood:
-        return VarianceMeasurement(np.exp(value), 2 / se**2)
+    def from_working(self, value: Array, se: Array, extras: tuple[Array, ...]) -> Self:
+        return type(self)(np.exp(value), 2 / se**2)
+
+    def log_size(self) -> Array:
+        # A variance is not taken to follow its degrees of freedom.
+        return np.zeros(1)
+
+    def lean(self, centre: float) -> int:
+        return 1
 
     def linearised(self, centre: Numbers) -> tuple[Array, Array]:
         bias, variance = once_each(
