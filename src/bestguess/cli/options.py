@@ -122,6 +122,9 @@ DECISIONS = {
     "one_more": Option("add what one more measurement would be worth"),
     "top": Option("select the best K rows", "K", whole_number),
     "fdr": _number("select as many rows beyond --threshold as this false discovery rate allows"),
+    "two_sided": Option(
+        "with --fdr, select on both sides: past ±threshold, or for a ratio past it or its inverse"
+    ),
     "ranks": Option("add expected ranks, with intervals"),
     "lower_is_better": Option("prefer small values, as for defects"),
 }

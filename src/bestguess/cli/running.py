@@ -154,7 +154,8 @@ def _show(
     if request.selects and rows > min(most, head.height):
         best = best_selected(head, most, lowest=request.lower_is_better)
         if best.height:
-            head, said = best, ["The table shows selected rows, the best first.", *said]
+            order = "the farthest out on each side" if request.two_sided else "the best"
+            head, said = best, [f"The table shows selected rows, {order} first.", *said]
     table = short_table(head, max_rows=most, size=rows)
     table, said = table.with_marks(map(respell, notes), [*said, *_wrote(paths)])
     if table.omitted and "output" not in paths:

@@ -21,7 +21,7 @@ _INPUT_COLUMNS, _PRINTED_COLUMNS = 12, 11
 _LONGEST_CELL, _LONGEST_NAME = 60, 200
 
 # The verdicts stand before the figures behind them, which may need scrolling to.
-_FIRST = ("best_guess", "posterior_sd", "lower", "upper", "selected", "act")
+_FIRST = ("best_guess", "posterior_sd", "lower", "upper", "selected", "direction", "act")
 
 _MEANINGS = {
     "measured": "the raw value, before shrinking",
@@ -29,12 +29,14 @@ _MEANINGS = {
     "posterior_sd": "its uncertainty, as a standard deviation",
     "lower": "the lower end of the {interval}",
     "upper": "its upper end",
-    "prob_above": "the chance that the true value is above {threshold}",
-    "prob_below": "the chance that the true value is below {threshold}",
+    "prob_above": "the chance that the true value is {above}",
+    "prob_below": "the chance that the true value is {below}",
     "loss_if_act": "the expected loss of acting",
     "loss_if_not": "that of not acting",
     "value_of_one_more": "how far one more measurement would cut the expected loss",
+    "prob_discovery": "the chance, as the selection counted it, that the true value is {claim}",
     "selected": "whether the row is among those chosen in the findings",
+    "direction": "the side on which a selected row is claimed to lie",
     "rank": "the expected rank of the true value, 1 being the best",
     "prob_top": "the chance that the row is truly among the best",
     "false_sign_rate": "the chance that the likelier sign is wrong",
@@ -87,7 +89,10 @@ def excerpt(subject: Subject) -> Excerpt:
         names, numeric = [safe(key or "name"), *names], [False, *numeric]
         shown = [shortened(safe(label), _LONGEST_NAME) for label in labels]
         columns.insert(0, subject.told_apart(shown, rows))
-    words = {"interval": subject.interval_name, "threshold": f"{subject.threshold or 0:.12g}"}
+    words = {side: whole.past(side) for side in whole.edges}
+    claim = " or ".join(words.values())
+    claim += ", whichever is likelier" if whole.request.two_sided else ""
+    words |= {"interval": subject.interval_name, "claim": claim}
     meanings = {
         named[name]: meaning.format(**words)
         for name, meaning in _MEANINGS.items()
@@ -96,7 +101,10 @@ def excerpt(subject: Subject) -> Excerpt:
     lines = list(zip(*columns, strict=True))
     if rows.size > NAMED_ROWS:
         # The page opens with only its first rows, which should be the ones that matter.
-        lines = [lines[place] for place in np.argsort(-subject.merits(rows), kind="stable")]
+        order = np.argsort(-whole.merits[rows], kind="stable")
+        if whole.request.two_sided:
+            order = order[np.argsort(~whole.selected[rows[order]], kind="stable")]
+        lines = [lines[place] for place in order]
     printed = max(_PRINTED_COLUMNS, sum(name in names for name in named.values()) + 1)
     return Excerpt(names, numeric, lines, scope.strip(), meanings, min(printed, len(names)))
 

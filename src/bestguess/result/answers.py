@@ -69,10 +69,29 @@ class Answers:
         return interval(self.belief, self.request.level, self.request.kind)
 
     @cached_property
-    def chance(self) -> Array:
-        lower, threshold = self.request.lower_is_better, self.request.threshold
-        assert threshold is not None
-        return choices.chance_beyond(self.belief.posterior, threshold, lower=lower)
+    def edges(self) -> dict[str, float]:
+        """The value to be past, for each side that is asked about."""
+        request = self.request
+        if request.threshold is None:
+            return {}
+        if request.two_sided:
+            return choosing.both_edges(self.result, request.threshold, "threshold")
+        return {request.side: request.threshold}
+
+    def past(self, side: str) -> str:
+        """A side and its edge in words, such as "below 0.8"."""
+        edge = self.edges[side]
+        # A reciprocal may have no end of digits.
+        digits = 12 if abs(edge) == abs(self.request.threshold or 0) else 6
+        return f"{side} {edge:.{digits}g}"
+
+    @cached_property
+    def chances(self) -> dict[str, Array]:
+        """The chance of being past each of the `edges`."""
+        return {
+            side: choices.chance_beyond(self.belief.posterior, edge, lower=side == "below")
+            for side, edge in self.edges.items()
+        }
 
     @cached_property
     def losses(self) -> Array:
@@ -91,20 +110,47 @@ class Answers:
         return test(self.belief, null)
 
     @cached_property
+    def claims(self) -> choosing.Claims:
+        """Those of the whole table, whatever the `rows`."""
+        if self.rows is not None:
+            return self._whole.claims
+        return choosing.Claims.of(self.result, self.edges)
+
+    @property
+    def merits(self) -> Array:
+        """What `top` takes the largest of."""
+        if self.request.two_sided:
+            return choosing.distance_out(self.result, self.guess, self.edges)
+        return -self.guess if self.request.lower_is_better else self.guess
+
+    @cached_property
     def selected(self) -> Mask:
         request = self.request
         if self.rows is not None:
             return self._whole.selected[self.rows]
         chosen = np.ones(self.size, np.bool_)
-        if request.fdr is not None and request.threshold is not None:
-            chosen = choosing.discoveries(
-                self.result, request.threshold, request.fdr, lower=request.lower_is_better
-            )
+        if request.fdr is not None:
+            chosen = self.claims.discoveries(request.fdr)
         if request.top is None:
             return chosen
-        merits = -self.guess if request.lower_is_better else self.guess
         units = choosing.units_of(self.result)
-        return selection.largest(np.where(chosen, merits, np.nan), request.top, units)
+        return selection.largest(np.where(chosen, self.merits, np.nan), request.top, units)
+
+    @property
+    def selected_by_side(self) -> dict[str, Mask]:
+        if self.rows is not None:
+            return {side: x[self.rows] for side, x in self._whole.selected_by_side.items()}
+        return {side: rows & self.selected for side, rows in self.claims.sides.items()}
+
+    @cached_property
+    def prob_discovery(self) -> Array | None:
+        """None with no `fdr`, or with no prior, where the selection rests on p-values."""
+        if self.request.fdr is None or not choosing.has_prior(self.result):
+            return None
+        if self.rows is None:
+            return self.claims.probability()
+        whole = self._whole.prob_discovery
+        return None if whole is None else whole[self.rows]
 
     @cached_property
     def standing(self) -> dict[str, Array]:
@@ -153,12 +199,13 @@ class Answers:
     @quiet
     def columns(self) -> dict[str, Any]:
         request = self.request
+        # First, so that a threshold that cannot be is refused before the slow columns.
+        chances = {f"prob_{side}": chance for side, chance in self.chances.items()}
         added: dict[str, Any] = {"best_guess": self.guess}
         added["posterior_sd"] = self.belief.posterior.std()
         added["lower"], added["upper"] = self.ends
         added |= {name: self._own_cells(cells) for name, cells in self.result.columns.items()}
-        if request.threshold is not None:
-            added[f"prob_{request.side}"] = self.chance
+        added |= chances
         if request.null is not None:
             added |= self._test_columns()
         if request.decides:
@@ -167,8 +214,19 @@ class Answers:
         if request.one_more:
             added["value_of_one_more"] = self.worth
         if request.selects:
-            added["selected"] = self.selected
+            added |= self._selection_columns()
         return {**added, **self.standing, "note": self.notes}
+
+    def _selection_columns(self) -> dict[str, Any]:
+        added: dict[str, Any] = {}
+        if self.prob_discovery is not None:
+            added["prob_discovery"] = self.prob_discovery
+        added["selected"] = self.selected
+        if self.request.two_sided:
+            # As notes, it is text in every kind of frame, even if no row is selected.
+            sides = self.selected_by_side
+            added["direction"] = Notes().add(sides["above"], "above").add(sides["below"], "below")
+        return added
 
     def _test_columns(self) -> dict[str, Any]:
         return {

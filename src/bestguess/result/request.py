@@ -26,6 +26,7 @@ class Request:
     one_more: bool = False
     top: int | None = None
     fdr: float | None = None
+    two_sided: bool = False
     ranks: bool = False
     error_rates: bool = False
 
@@ -40,6 +41,8 @@ class Request:
         if self.threshold is None and (self.decides or self.fdr is not None):
             asked = "A decision" if self.decides else "`fdr`"
             raise InputError(f"{asked} needs a `threshold`: the value that a unit has to beat.")
+        if self.two_sided and self.fdr is None:
+            raise InputError("`two_sided` needs `fdr` and `threshold`: it is a way to select rows.")
         if self.lower_is_better and not (self.threshold is not None or self.top or self.ranks):
             raise InputError("`lower_is_better` needs `threshold`, `top` or `ranks`.")
 

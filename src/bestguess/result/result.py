@@ -58,6 +58,8 @@ class Result:
     shrinkage: Shrinkage | None = None
     call: str = ""
     """The Python call that gives this result, for its report."""
+    ratio: bool | None = None
+    """Whether t and 1/t lie equally far from no effect. By default the quantity's name tells."""
 
     # What is known
 
@@ -149,7 +151,8 @@ class Result:
         """
         belief, quantity = transforms.transformed(self.belief, self.quantity, function)
         call = self.call and f"{self.call}.transform(function)"
-        return replace(self, belief=belief, quantity=quantity, columns={}, call=call)
+        ratio = choosing.stays_ratio(self, belief)
+        return replace(self, belief=belief, quantity=quantity, columns={}, call=call, ratio=ratio)
 
     def decide(
         self,
@@ -237,26 +240,42 @@ class Result:
         top: int | None = None,
         above: float | None = None,
         below: float | None = None,
+        beyond: float | None = None,
         fdr: float | None = None,
         lower_is_better: bool = False,
     ) -> Any:
         """A mask: the `top` best guesses, or all that can be called `above` or `below` a value.
 
-        For those, the expected share of false discoveries is at most `fdr`. A truth too near the
-        value for the data to tell them apart counts as false. With no prior the rule is
-        Benjamini and Hochberg's. Given both rules, it takes the best of the discoveries.
+        For those, the expected share of false discoveries is at most `fdr`. With a learned prior,
+        a truth too near the value for the data to tell them apart may count as false: the table's
+        `prob_discovery` is the probability used. With no prior the rule is Benjamini and
+        Hochberg's. Given both rules, it takes the best of the discoveries.
+
+        `beyond=t` selects on both sides at one `fdr`. Each discovery claims a direction: above t
+        or below −t. For a ratio the edges are t and 1/t, and for another quantity that cannot be
+        negative both are t. `top` then takes the discoveries that lie farthest out.
 
         >>> from bestguess import priors, shrink
         >>> effects = shrink.means([4.0, 0.5, 6.0], se=[1, 1, 9], prior=priors.Normal(0, 1))
         >>> effects.select(top=2).tolist(), effects.select(above=0, fdr=0.1).tolist()
         ([True, True, False], [True, False, False])
+        >>> effects = shrink.means([4.0, 0.5, -5.0], se=1, prior=priors.Normal(0, 1))
+        >>> effects.select(beyond=0, fdr=0.05).tolist()
+        [True, False, True]
         """
-        limits = [limit for limit in (above, below) if limit is not None]
+        given = {"above": above, "below": below, "beyond": beyond}
+        limits = {name: checks.finite(x, name) for name, x in given.items() if x is not None}
         if len(limits) != (fdr is not None) or (top is None and fdr is None):
-            raise InputError("Give `top`, or give `fdr` with one of `above` and `below`.")
-        lower = below is not None if limits else lower_is_better
-        threshold = checks.finite(limits[0], "below" if lower else "above") if limits else None
-        request = Request(top=top, threshold=threshold, fdr=fdr, lower_is_better=lower)
+            raise InputError("Give `top`, or give `fdr` with one of `above`, `below` and `beyond`.")
+        if beyond is not None:
+            choosing.both_edges(self, beyond, "beyond")  # so that an error names this keyword
+        request = Request(
+            top=top,
+            threshold=next(iter(limits.values()), None),
+            fdr=fdr,
+            two_sided=beyond is not None,
+            lower_is_better=below is not None if limits else lower_is_better,
+        )
         return answer(self.layout, lambda: Answers(self, request).selected)
 
     def total(self, mask: Any = None, *, mean: bool = False) -> Total:
@@ -300,6 +319,7 @@ class Result:
         one_more: bool = False,
         top: int | None = None,
         fdr: float | None = None,
+        two_sided: bool = False,
         ranks: bool = False,
         error_rates: bool = False,
         rows: Any = None,
@@ -315,7 +335,8 @@ class Result:
         | `null` | `test_statistic`, `least_statistic`, `evidence` |
         | `decide`, or any cost | `loss_if_act`, `loss_if_not`, `act` |
         | `one_more` | `value_of_one_more` |
-        | `top`, or `fdr` with `threshold` | `selected` |
+        | `top`, or `fdr` with `threshold` | `selected`; with `fdr` and a prior, `prob_discovery` before it |
+        | `two_sided`, with `fdr` | `direction`, and both `prob_above` and `prob_below`, each at its own edge |
         | `ranks` | `rank`, `rank_lower`, `rank_upper`, and with `top`, `prob_top` |
         | `error_rates` | `false_sign_rate`, `s_value`; with a point mass, `null_probability`, `q_value` |
 
@@ -325,7 +346,7 @@ class Result:
             rows, level=level, loss=loss, kind=kind, threshold=threshold, null=null,
             lower_is_better=lower_is_better, decide=decide, cost_wrong=cost_wrong,
             cost_missed=cost_missed, cost_by=cost_by, one_more=one_more, top=top, fdr=fdr,
-            ranks=ranks, error_rates=error_rates,
+            two_sided=two_sided, ranks=ranks, error_rates=error_rates,
         )  # fmt: skip
         return self.layout.table(asked.columns(), polars, asked.rows)
 

@@ -9,8 +9,9 @@ import numpy as np
 from bestguess.decisions.evidence import Evidence
 from bestguess.decisions.steps import forwards, unmapped
 from bestguess.learning.model import Model
-from bestguess.numerics.arrays import Array, quiet, take
+from bestguess.numerics.arrays import Array, Mask, quiet, take
 from bestguess.result.answers import Answers
+from bestguess.result.choosing import has_prior
 from bestguess.tables.layout import Layout
 from bestguess.tables.notes import Notes
 from bestguess.tables.text import counted, number, percent, safe, with_interval
@@ -74,9 +75,8 @@ def _of_one(answers: Answers) -> Iterator[str]:
             f"{number(lower, width)} and {number(upper, width)}."
         )
     yield from _why(answers, guess, width)
-    if request.threshold is not None:
-        chance = percent(_one(answers.chance))
-        yield f"The chance that it is {request.side} {request.threshold:.12g} is {chance}."
+    for side, chance in answers.chances.items():
+        yield f"The chance that it is {answers.past(side)} is {percent(_one(chance))}."
     if request.null is not None:
         yield from of_evidence(answers.evidence)
     if request.decides:
@@ -137,12 +137,12 @@ def _real_spread(answers: Answers) -> Iterator[str]:
 
 def _of_many(answers: Answers) -> Iterator[str]:
     request = answers.request
-    yield from _leader(answers)
-    if request.threshold is not None:
+    for lowest in (False, True) if request.two_sided else (request.lower_is_better,):
+        yield from _leader(answers, lowest=lowest)
+    for side, chance in answers.chances.items():
         yield (
-            f"{np.count_nonzero(answers.chance >= request.level):,} of the {answers.size:,} are "
-            f"{request.side} {request.threshold:.12g} with a probability of "
-            f"{percent(request.level)} or more."
+            f"{np.count_nonzero(chance >= request.level):,} of the {answers.size:,} are "
+            f"{answers.past(side)} with a probability of {percent(request.level)} or more."
         )
     if request.null is not None:
         yield from of_evidence(answers.evidence)
@@ -157,10 +157,13 @@ def _of_many(answers: Answers) -> Iterator[str]:
         )
     if request.selects:
         yield from _selection(answers)
+    if request.fdr is not None and has_prior(answers.result):
+        yield "In the table, prob_discovery is the probability that the selection used."
+        if answers.claims.has_margin:
+            yield "A truth too near the threshold for the data to tell them apart counts as false."
 
 
-def _leader(answers: Answers) -> Iterator[str]:
-    lowest = answers.request.lower_is_better
+def _leader(answers: Answers, *, lowest: bool) -> Iterator[str]:
     merits = np.where(np.isfinite(answers.guess), answers.guess * (-1 if lowest else 1), -np.inf)
     row = int(merits.argmax())
     if not np.isfinite(merits[row]) or np.count_nonzero(merits == merits[row]) > 1:
@@ -177,27 +180,46 @@ def _leader(answers: Answers) -> Iterator[str]:
 
 
 def _selection(answers: Answers) -> Iterator[str]:
-    request, result, rows = answers.request, answers.result, np.flatnonzero(answers.selected)
+    request, count = answers.request, int(np.count_nonzero(answers.selected))
     rule = ""
     if request.fdr is not None:
-        rule = (
-            f" as {request.side} {request.threshold:.12g}, at a false discovery rate of "
-            f"{percent(request.fdr)}"
-        )
-    if not rows.size:
+        claim = " or ".join(answers.past(side) for side in answers.edges)
+        rule = f" as {claim}, at a false discovery rate of {percent(request.fdr)}"
+    if not count:
         yield f"No row can be selected{rule}."
         return
-    names = f": {_names(result.layout, rows.tolist())}" if rows.size <= _NAMED else ""
-    yield f"{counted(rows.size, 'row')} {'is' if rows.size == 1 else 'are'} selected{rule}{names}."
+    opening = f"{counted(count, 'row')} {'is' if count == 1 else 'are'} selected{rule}"
+    if not request.two_sided:
+        yield f"{opening}{_few_names(answers, answers.selected)}."
+        yield from _total(answers, answers.selected)
+        return
+    yield f"{opening}."
+    # Each side has its own total, since together they would cancel.
+    for side, chosen in answers.selected_by_side.items():
+        count = int(np.count_nonzero(chosen))
+        yield (
+            f"{f'{count:,}' if count else 'None'} of them {'are' if count > 1 else 'is'} "
+            f"{answers.past(side)}{_few_names(answers, chosen)}."
+        )
+        yield from _total(answers, chosen)
+
+
+def _few_names(answers: Answers, chosen: Mask) -> str:
+    rows = np.flatnonzero(chosen)
+    return f": {_names(answers.result.layout, rows.tolist())}" if 0 < rows.size <= _NAMED else ""
+
+
+def _total(answers: Answers, chosen: Mask) -> Iterator[str]:
+    result, rows = answers.result, np.flatnonzero(chosen)
     within = None if result.shrinkage is None else result.shrinkage.rows.within
     # Groups with priors of their own may be in different units.
-    if rows.size == 1 or (within is not None and len(take(within, rows).present()) > 1):
+    if rows.size <= 1 or (within is not None and len(take(within, rows).present()) > 1):
         return
     # Effects add up. Proportions, variances and ratios do not.
     adds_up = result.quantity.lower < 0
-    total = result.total(answers.selected, mean=not adds_up)
+    total = result.total(chosen, mean=not adds_up)
     if np.isfinite(total.point()):
-        lower, upper = total.interval(request.level)
+        lower, upper = total.interval(answers.request.level)
         raw = f", where the measurements give {number(total.raw, upper - lower)}"
         yield (
             f"Their true {'total' if adds_up else 'mean'} is about "

@@ -142,13 +142,27 @@ def short_table(table: Any, *, max_rows: int = 20, size: int | None = None) -> S
 
 
 def best_selected(table: Any, count: int, *, lowest: bool) -> Any:
-    """The best `count` selected rows of a Polars frame of answers."""
+    """The best `count` selected rows of a Polars frame of answers.
+
+    If they have directions: the highest of those above, then the lowest of those below. Each side
+    has half of the room, and any that the other leaves.
+    """
     selected, guess = (
         [name for name in table.columns if name.replace("_guess", "") == own][-1]
         for own in ("selected", "best")
     )
+
+    def first(rows: Any, most: int, *, descending: bool) -> Any:
+        return rows[rows[guess].arg_sort(descending=descending, nulls_last=True).head(most)]
+
     chosen = table.filter(table[selected])
-    return chosen[chosen[guess].arg_sort(descending=not lowest, nulls_last=True).head(count)]
+    # The input may have a column called direction, but only ours follows `selected`.
+    direction = table.columns[table.columns.index(selected) + 1]
+    if direction.replace("_guess", "") != "direction":
+        return first(chosen, count, descending=not lowest)
+    above, below = (chosen.filter(chosen[direction] == side) for side in ("above", "below"))
+    above = first(above, count - min(below.height, count // 2), descending=True)
+    return above.vstack(first(below, count - above.height, descending=False))
 
 
 def estimate_decimals(table: Mapping[str, Sequence[Any]]) -> dict[str, int]:
