@@ -57,6 +57,7 @@ DATA = {
     "lower": _data("the lower end of a 95% confidence interval, in place of --se"),
     "upper": _data("its upper end"),
     "p_value": _data("a two-sided p-value against no effect, in place of --se"),
+    "t": _data("a t or z statistic, in place of --se"),
     "sample_mean": _data("the mean of readings that are not given"),
     "sample_sd": _data("the SD of readings that are not given"),
     "sample_maximum": _data("the largest of readings that are not given"),
@@ -79,6 +80,11 @@ MODEL = {
     ),
     "centre": Option("where the family is centred", "NUMBER|estimate", number_or_word),
     "ratio": Option("the values are odds ratios or the like; --se is that of their log"),
+    "kept": Option(
+        "the rule that chose the table's rows, such as 'p < 0.05', '|z| > 3', 'value > 0.02', "
+        "mostly-significant or all",
+        "RULE",
+    ),
     "equal_sd": Option("assume that the two samples have the same true SD"),
     "labels": Option(
         "the --group of x, then that of y (default: as they appear)", "X Y", many=True
