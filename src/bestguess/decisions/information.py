@@ -11,7 +11,7 @@ from bestguess.decisions.outcomes import Outcome, Reading
 from bestguess.distributions.base import QUADRATURE, Distribution, Question
 from bestguess.distributions.composite import Repeated
 from bestguess.distributions.coordinates import IDENTITY
-from bestguess.numerics.arrays import Array, floats, per_row, quiet, stack, take
+from bestguess.numerics.arrays import Array, floats, per_row, quiet, row_count, stack, take
 from bestguess.numerics.roots import root_between
 
 Function = Callable[[Array], Array]
@@ -57,9 +57,18 @@ def _solve(posterior: Distribution, question: Question, *arguments: Any) -> Arra
 def _for_choice(
     block: Distribution, outcome: Outcome, turn: Array, gain: Function, kinks: list[Array]
 ) -> Array:
+    now = block.expect(gain, kinks)
+    if np.isinf(now).any():
+        # One act may have an infinite expected loss. The other is then taken, and has a finite one.
+        saved = block.expect(lambda truth: np.maximum(gain(truth), 0.0), [turn])
+        lost = block.expect(lambda truth: np.maximum(-gain(truth), 0.0), [turn])
+        now = np.where(np.isinf(now), saved - lost, now)
+
     def gain_after(y: Array) -> Array:
         weighted = block.expect(lambda truth: gain(truth) * outcome.likelihood(y, truth), kinks)
         after = weighted / block.expect(lambda truth: outcome.likelihood(y, truth))
+        # The expected gain may be infinite after the outcome too.
+        after = np.where(np.isinf(weighted), np.sign(now), after)
         # An outcome that no node can explain is so sharp that it speaks for itself.
         return np.where(
             np.isfinite(after) & (after != 0), after, np.sign(y - outcome.near(turn, 0.0))
@@ -67,13 +76,14 @@ def _for_choice(
 
     tail = special.ndtr(-_REACH)
     ends = stack(outcome.near(block.ppf(tail), -_REACH), outcome.near(block.isf(tail), _REACH))
-    lowest, highest = per_row(ends, block.size)
+    lowest, highest = per_row(ends, row_count(block, outcome, turn))
     step = np.minimum(outcome.near(turn, 1.0) - outcome.near(turn, -1.0), highest - lowest)
     cut = root_between(gain_after, lowest, highest, 1e-4 * step)
     # Changing course pays only on the side not now taken, which avoids a difference of sums.
-    taken = (now := block.expect(gain, kinks)) > 0
+    taken = now > 0
     value = block.expect(lambda truth: gain(truth) * (outcome.at_least(cut, truth) - taken), [turn])
-    return np.where(np.isfinite(now), np.where(np.isnan(cut), 0.0, np.fmax(value, 0.0)), np.nan)
+    value = np.where(np.isnan(cut), 0.0, np.fmax(value, 0.0))
+    return np.where(np.isnan(now) | np.isinf(value), np.nan, value)
 
 
 @quiet
@@ -103,7 +113,8 @@ def _for_estimate(block: Distribution, outcome: Outcome, shown: Function) -> Arr
             block.expect(lambda truth: (shown(truth) - mean) * outcome.at_least(y, truth)),
         )
 
-    chances, shifts = per_row(np.stack([above(y) for y in borders], axis=1), block.size)
+    rows = row_count(block, outcome)
+    chances, shifts = per_row(np.stack([above(y) for y in borders], axis=1), rows)
 
     def explained(every: int) -> Array:
         chance = -np.diff(chances[::every], axis=0, prepend=1, append=0)
