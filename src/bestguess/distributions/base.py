@@ -161,7 +161,16 @@ class Distribution(Batch):
 
     def moment(self, power: float) -> Array:
         """E X^power, for a positive X."""
-        return self.expect(lambda x: x**power)
+        shape = np.broadcast_shapes(
+            *(value.shape for _, value in self._fields() if isinstance(value, np.ndarray))
+        )
+        if len(shape) > 1:
+            # The components of a mixture, which quadrature needs as a flat batch of rows.
+            flat = self.with_arrays(lambda values: np.broadcast_to(values, shape).ravel())
+            return flat.moment(power).reshape(shape)
+        # Quadrature cannot see that the integral diverges at an end of the support.
+        pole = power <= -1 and (self.support()[0] == 0) & (self.pdf(np.zeros(1)) > 0)
+        return np.where(pole, np.inf, self.expect(lambda x: x**power))
 
     def log_mgf(self, t: Numbers) -> Array:
         """log E exp(t X)."""
