@@ -96,7 +96,8 @@ def _centre(subject: Subject, data: Likelihood, weights: Array) -> float:
     if subject.centre is not None:
         return subject.unshown(subject.answered[:1], np.array([subject.centre])).item()
     raw = per_row(data.raw(), weights.size)
-    return float(np.average(raw, weights=weights * data.information()))
+    counted_as = weights if weights.any() else np.ones(weights.size)
+    return float(np.average(raw, weights=counted_as * data.information()))
 
 
 def noise_limits(data: Likelihood, truth: float, sizes: Array, tails: Array) -> Array:
