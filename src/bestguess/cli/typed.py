@@ -66,6 +66,15 @@ def with_ranges(words: Sequence[str]) -> list[str]:
     """
     spelled: list[str] = []
     for word in words:
-        ends = re.fullmatch(r"([0-9]{1,4})\.\.([0-9]{1,4})", word)
-        spelled += map(str, range(int(ends[1]), int(ends[2]) + 1)) if ends else [word]
+        ends = re.fullmatch(r"([0-9]{1,100})\.\.([0-9]{1,100})", word)
+        spelled += map(str, _range(int(ends[1]), int(ends[2]))) if ends else [word]
     return spelled
+
+
+def _range(first: int, last: int) -> range:
+    from bestguess.compare.settings import limit_settings
+
+    if last < first:
+        raise InputError(f"The range {first}..{last} is empty. Write {last}..{first}.")
+    limit_settings(last - first + 1)
+    return range(first, last + 1)

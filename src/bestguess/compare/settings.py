@@ -19,7 +19,7 @@ def setting(
     given: Any, name: str, *, least: float = -_LARGEST, most: float = _LARGEST, whole: bool = False
 ) -> Array:
     """A number, or a list of them."""
-    _limit(len(given) if isinstance(given, range) else 1)
+    limit_settings(len(given) if isinstance(given, range) else 1)
     try:
         values = np.atleast_1d(floats(given))
     except (TypeError, ValueError, OverflowError):
@@ -44,12 +44,12 @@ def single(given: Any, name: str, **limits: Any) -> float:
 
 def crossed(**settings: Array) -> dict[str, Array]:
     """Every combination, with the last setting changing fastest."""
-    _limit(math.prod(values.size for values in settings.values()))
+    limit_settings(math.prod(values.size for values in settings.values()))
     grids = np.meshgrid(*settings.values(), indexing="ij")
     return {name: grid.ravel() for name, grid in zip(settings, grids, strict=True)}
 
 
-def _limit(count: int) -> None:
+def limit_settings(count: int) -> None:
     if count > MOST_SETTINGS:
         raise InputError(f"A comparison takes at most {MOST_SETTINGS:,} settings, not {count:,}.")
 
