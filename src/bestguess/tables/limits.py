@@ -10,6 +10,9 @@ GZIP_RATIO = 100
 
 WORKBOOK_BYTES = 1 << 30
 WORKBOOK_CELLS = 50_000_000
+ODS_FREE_CELLS = 5_000_000
+ODS_RATIO = 100
+"""Past its free cells, an ods workbook may span this many times the cells that it spells out."""
 
 # What Excel can hold.
 SHEET_ROWS = 1_048_575

@@ -5,6 +5,7 @@ import re
 import zipfile
 import zlib
 from typing import Any
+from xml.parsers.expat import ExpatError
 
 from python_calamine import (
     CalamineError,
@@ -18,6 +19,7 @@ from bestguess.errors import InputError, unknown_name
 from bestguess.tables import limits
 from bestguess.tables.column import Origin
 from bestguess.tables.reading.header import Rows, column_names, likely_header, matching_header
+from bestguess.tables.reading.ods_extent import check_extent
 from bestguess.tables.reading.typed_cells import as_text, typed_table
 from bestguess.tables.table import Table, find_column, folded
 from bestguess.tables.text import quoted
@@ -34,7 +36,7 @@ def read_workbook(raw: bytes, wanted: Wanted, file: str) -> Table:
             name: book.get_sheet_by_name(name, load_merged_cells=b"opendocument" not in raw[:100])
             for name in _sheet_names(book, wanted.sheet)
         }
-    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, ExpatError) as error:
         raise InputError(
             f"{file} cannot be read as a workbook ({error}). Save it again, without a password."
         ) from error
@@ -108,6 +110,9 @@ def _check_archive(raw: bytes, file: str) -> None:
             )
         if not {"[Content_Types].xml", "content.xml"} & set(archive.namelist()):
             raise InputError(f"{file} is a zip archive, not a workbook. Unpack it first.")
+        if "content.xml" in archive.namelist():
+            with archive.open("content.xml") as content:
+                check_extent(content, file)
         for name in archive.namelist():
             if not name.startswith("xl/worksheets/"):
                 continue
