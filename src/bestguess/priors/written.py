@@ -12,6 +12,23 @@ from bestguess.priors.storage import load
 
 _LONGEST = 100_000
 _FAMILIES = {str(kind.__struct_config__.tag): kind for kind in get_args(Written)}
+LEARNED = frozenset(
+    [
+        "auto",
+        "beta",
+        "gamma",
+        "hierarchical",
+        "inverse-gamma",
+        "normal",
+        "npmle",
+        "point-laplace",
+        "point-normal",
+        "scale-mixture",
+        "student",
+        "unimodal",
+    ]
+)
+"""The families that can be learned. A file that has such a name does not hide the family."""
 
 
 def parse(text: str) -> Prior | str:
@@ -23,9 +40,10 @@ def parse(text: str) -> Prior | str:
     text = text.strip()
     if len(text) > _LONGEST:
         raise InputError(f"A prior can be written in at most {_LONGEST:,} characters.")
-    if re.fullmatch(r"[A-Za-z_ -]*", text) and not os.path.isfile(text):  # noqa: PTH113
-        name = re.sub("[_ ]", "-", text.lower())
-        return _FAMILIES["flat"]() if name == "flat" else name
+    if (name := re.sub("[_ ]", "-", text.lower())) == "flat":
+        return _FAMILIES["flat"]()
+    if name in LEARNED or (re.fullmatch(r"[a-z-]*", name) and not os.path.isfile(text)):  # noqa: PTH113
+        return name
     if os.path.isfile(text) or not re.match(r"[A-Za-z_ -]+\(", text) or text.endswith(".json"):  # noqa: PTH113
         return load(text)
     spelled = re.sub(r"(?i)inverse[-_ ]?gamma", "inverse_gamma", text).replace("−", "-")
@@ -46,7 +64,9 @@ def parse(text: str) -> Prior | str:
 
 def read_prior(prior: Any) -> Any:
     """An argument with any text or path in it parsed. Anything else comes back as it is."""
-    return parse(str(prior)) if isinstance(prior, str | os.PathLike) else prior
+    if isinstance(prior, os.PathLike):
+        return load(prior)
+    return parse(prior) if isinstance(prior, str) else prior
 
 
 def _value(node: ast.expr) -> Any:
