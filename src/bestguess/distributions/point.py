@@ -54,3 +54,8 @@ class Point(Distribution):
 
     def expect(self, function: Callable[[Array], Array], kinks: Iterable[Numbers] = ()) -> Array:
         return function(self.value)
+
+
+@dataclass(frozen=True, eq=False)
+class DegenerateNormal(Point):
+    """A normal distribution whose SD is 0."""

@@ -11,7 +11,7 @@ import numpy as np
 from bestguess.distributions import beta, flat, gamma, mixture, symmetric
 from bestguess.distributions.base import Distribution
 from bestguess.distributions.foreign import Foreign
-from bestguess.distributions.point import Point
+from bestguess.distributions.point import DegenerateNormal, Point
 from bestguess.errors import InputError
 from bestguess.numerics.arrays import Array, floats
 from bestguess.priors.base import Prior
@@ -32,6 +32,7 @@ class Plain(Prior, frozen=True):
         for weight, component in self.components():
             if weight > 0:
                 kind = component if isinstance(component, Foreign) else type(component)
+                kind = Point if kind is DegenerateNormal else kind
                 families[kind, getattr(component, "power", None)].append((weight, component))
         return mixture.Mixture(tuple(_batched(members) for members in families.values()))
 
@@ -47,7 +48,7 @@ def _batched(members: list[tuple[float, Distribution]]) -> mixture.Part:
     if isinstance(first, Point):
         values, kinds = np.unique(columns["value"], return_inverse=True)
         return mixture.Part(
-            floats(np.bincount(kinds.ravel(), weights))[:, None], Point(values[:, None])
+            floats(np.bincount(kinds.ravel(), weights))[:, None], type(first)(values[:, None])
         )
     if isinstance(first, gamma.Gamma):
         columns["power"] = first.power
@@ -69,7 +70,10 @@ class Normal(Plain, frozen=True):
         self._settle("sd", positive=self._settle("sd") != 0)
 
     def components(self) -> Iterator[tuple[float, Distribution]]:
-        yield 1.0, symmetric.Normal(self.mean, self.sd) if self.sd else Point(floats(self.mean))
+        if self.sd:
+            yield 1.0, symmetric.Normal(self.mean, self.sd)
+        else:
+            yield 1.0, DegenerateNormal(floats(self.mean))
 
 
 class Student(Plain, frozen=True):
@@ -258,6 +262,9 @@ def as_plain(prior: Any) -> Plain:
 
 def from_distribution(distribution: mixture.Mixture) -> Written:
     """The prior that a learned mixture amounts to."""
+    first = distribution.parts[0].components
+    if isinstance(first, DegenerateNormal) and distribution.terms == 1:
+        return Normal(first.atoms().item(), 0.0)
     priors: list[Written] = []
     weights: list[float] = []
     for part in distribution.parts:

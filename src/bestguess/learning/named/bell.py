@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from bestguess.distributions.point import Point
+from bestguess.distributions.point import DegenerateNormal, Point
 from bestguess.distributions.symmetric import Normal, Student
 from bestguess.learning.fit import Fit, Options
 from bestguess.learning.named.optimiser import Best, Objective, maximise
@@ -23,7 +23,7 @@ def learn_normal(passes: Passes, options: Options) -> Fit:
     origin, sketch = _sketch(passes)
     best = _best_normal(sketch)
     if (point := _better_point(sketch, best)) is not None:
-        return collapsed(origin + point, "normal")
+        return collapsed(origin + point, "normal", kind=DegenerateNormal)
     mean, sd = origin + best.point[0], np.exp(best.point[1])
     return single(
         Normal(column(mean), column(sd)),

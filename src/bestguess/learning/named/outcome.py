@@ -33,11 +33,16 @@ def single(component: Distribution, description: str, *, resolution: float = 0.0
 
 
 def collapsed(
-    value: float, family: str, *, null: float | None = None, gap: float | None = None
+    value: float,
+    family: str,
+    *,
+    null: float | None = None,
+    gap: float | None = None,
+    kind: type[Point] = Point,
 ) -> Fit:
     """The fit of a family whose best member has no spread."""
     return Fit(
-        predictive=mixture((1.0, Point(column(value)))),
+        predictive=mixture((1.0, kind(column(value)))),
         description=f"the single point {value:.6g}, the best fit of the family {family}",
         warnings=(collapse_warning(family),),
         null=null,
