@@ -23,9 +23,13 @@ from bestguess.result import Result, checks
 from bestguess.result.answers import Answers
 from bestguess.result.posterior import answer as shaped
 from bestguess.result.posterior import by_row
+from bestguess.result.request import Request
 from bestguess.result.sentences import of_evidence
 from bestguess.tables.arguments import Arguments
 from bestguess.tables.text import percent, with_interval
+
+# Decisions and `fdr` need a threshold, and so are refused with it.
+_OF_ONE_QUANTITY = ("threshold", "one_more", "top", "ranks", "error_rates")
 
 
 @dataclass(frozen=True)
@@ -86,6 +90,11 @@ class MeanAndSd(Result):
     def asked(self, rows: Any = None, **options: Any) -> Answers:
         null = options.pop("null", None)
         plain = super().asked(rows, **options)
+        for name in _OF_ONE_QUANTITY:
+            if getattr(plain.request, name) != getattr(Request, name):
+                raise InputError(
+                    f"`{name}` is for one quantity. Use `estimate.mean` or `estimate.sd`."
+                )
         nulls = None if null is None else self._pair(null, "null")
         return _JointAnswers(self, plain.request, plain.rows, nulls=nulls)
 
@@ -98,6 +107,8 @@ class MeanAndSd(Result):
         raise InputError("That is for one quantity. Ask it of the result's `.mean` or `.sd`.")
 
     transform = prob_above = prob_below = summary = value_of_measurement = _of_one_quantity
+    decide = select = total = ranks = prob_top = prob_beats = _of_one_quantity
+    false_sign_rate = s_values = null_probability = q_values = _of_one_quantity
     posterior = property(_of_one_quantity)
 
     def _is_intrinsic(self, loss: LossLike | None) -> bool:
