@@ -80,7 +80,9 @@ def with_respelled_notes(frame: pl.DataFrame) -> pl.DataFrame:
     notes = frame.to_series(-1)
     if not notes.name.startswith("note") or notes.null_count() == notes.len():
         return frame
-    texts = notes.drop_nulls().unique().to_list()
+    texts = notes.filter(notes.str.contains("`", literal=True)).unique().to_list()
+    if not texts:
+        return frame
     return frame.with_columns(notes.replace(texts, [respell(text) for text in texts]))
 
 

@@ -1,7 +1,7 @@
 """From a model and its statistics to a result, leaving out the rows that have no answer."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
@@ -15,7 +15,7 @@ from bestguess.numerics.arrays import Array, Mask, Numbers, floats, per_row, qui
 from bestguess.result import Result
 from bestguess.tables.calls import written_call
 from bestguess.tables.layout import Layout
-from bestguess.tables.notes import Notes
+from bestguess.tables.notes import Detail, Notes
 
 Call = ParamSpec("Call")
 Outcome = TypeVar("Outcome", bound=Result)
@@ -43,6 +43,7 @@ class Remark:
 
     rows: Mask
     text: str
+    detail: Detail | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +101,10 @@ def sift(layout: Layout, remarks: Sequence[Remark]) -> tuple[Mask, Notes]:
     for remark in sorted(remarks, key=lambda each: not isinstance(each, Gap)):
         if not np.any(remark.rows) or not (rows := answered & remark.rows).any():
             continue
-        notes = notes.add(rows, remark.text)
+        if layout.scalar and remark.detail:
+            notes = notes.add(rows, f"{remark.text} {remark.detail.of(0)}")
+        else:
+            notes = notes.add(rows, remark.text, remark.detail)
         if isinstance(remark, Gap):
             if remark.refused_alone and layout.size == 1 and not layout.origin.is_part:
                 raise NoAnswerError(remark.text)

@@ -5,14 +5,15 @@ from scipy import special
 
 from bestguess.estimate.answers import Remark
 from bestguess.estimate.readings import Sample
+from bestguess.estimate.rounding import rounding_step
 from bestguess.numerics.arrays import Array, Mask, Numbers, floats
 from bestguess.numerics.distinct import once_each
 from bestguess.tables.arguments import Arguments
+from bestguess.tables.notes import Detail
 from bestguess.tables.samples import Samples, summarise
 
 _RARE = 1e-3
-# In smaller samples, rounding alone often leaves one reading apart from several equal ones.
-_FEWEST = 8
+_WILD = "A reading lies too far from the rest for normal data."
 
 
 def critical_t(df: Array, tail: Numbers) -> Array:
@@ -20,20 +21,37 @@ def critical_t(df: Array, tail: Numbers) -> Array:
 
 
 def outliers(*samples: Sample) -> list[Remark]:
-    """Grubbs' test."""
+    """Grubbs' test, of one sample or of x and y."""
+    remarks = []
+    places = [""] if len(samples) == 1 else [" in x", " in y"]
+    for sample, place in zip(samples, places, strict=True):
+        if sample.readings is not None and sample.n.max() >= 3:
+            wild = _wild_readings(sample.readings, sample.n)
+            detail = Detail(f"Check {{:.15g}}{place}.", wild)
+            remarks.append(Remark(~np.isnan(wild), _WILD, detail=detail))
+    return remarks
+
+
+def _wild_readings(readings: Samples, n: Array) -> Array:
+    """Each sample's furthest reading, or NaN if chance or rounding may have put it there."""
 
     def limit(n: Array) -> Array:
         """The largest squared distance from the mean, as a share of the sum of squares."""
-        return (n - 1) / n / (1 + (n - 2) / critical_t(n - 2, _RARE / (2 * n)) ** 2)
+        return (n - 1) / n / (1 + (n - 2) / critical(n) ** 2)
 
-    remarks = []
-    for sample in samples:
-        if (readings := sample.readings) is not None and sample.n.max() >= _FEWEST:
-            far = np.maximum(readings.maximum - readings.mean, readings.mean - readings.minimum)
-            apart = far**2 > once_each(limit, sample.n) * readings.sum_of_squares
-            text = "A reading lies too far from the rest for normal data. Check it."
-            remarks.append(Remark(apart & (sample.n >= _FEWEST), text))
-    return remarks
+    def critical(n: Array) -> Array:
+        return critical_t(n - 2, _RARE / (2 * n))
+
+    above, below = readings.maximum - readings.mean, readings.mean - readings.minimum
+    far, wild = np.maximum(above, below), np.full(n.size, np.nan)
+    if (apart := far**2 > once_each(limit, n) * readings.sum_of_squares).any():
+        furthest = np.where(above > below, readings.maximum, readings.minimum)[apart]
+        own, n = readings.readings[np.repeat(apart, readings.count)], n[apart]
+        # The same test, with the SD of rounding in place of that of the other readings.
+        sd = rounding_step(own, readings.count[apart], furthest) / np.sqrt(12)
+        clear = far[apart] * np.sqrt(n / (n - 1)) > once_each(critical, n) * sd
+        wild[apart] = np.where(clear, furthest, np.nan)
+    return wild
 
 
 def off_centre(sample: Sample, known_mean: Numbers, text: str) -> Remark:

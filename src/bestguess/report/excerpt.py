@@ -8,7 +8,6 @@ import numpy as np
 from bestguess.numerics.arrays import Array, Indices
 from bestguess.plots.subject import NAMED_ROWS, Subject
 from bestguess.tables.groups import joined_labels
-from bestguess.tables.notes import Notes
 from bestguess.tables.short_table import estimate_decimals, short_table
 from bestguess.tables.text import counted, safe, shortened
 
@@ -60,7 +59,7 @@ def excerpt(subject: Subject) -> Excerpt:
     layout, whole = subject.result.layout, subject.answers
     rows, scope = _rows(subject)
     answers = whole if rows.size == subject.size else replace(whole, rows=rows)
-    added = {**answers.columns(), "note": _note_numbers(whole.notes, rows)}
+    added = {**answers.columns(), "note": whole.notes.numbered().take(rows)}
     frame = layout.table(added, True, answers.rows)
     given = frame.columns[: -len(added)]
     # An added column has a suffix where the input has its name.
@@ -118,12 +117,6 @@ def _rows(subject: Subject) -> tuple[Indices, str]:
         + "Sorting and searching see only these."
     )
     return np.r_[ends, examples], scope
-
-
-def _note_numbers(notes: Notes, rows: Indices) -> Notes:
-    """A number in place of each note's text, which the page gives once."""
-    numbered = Notes(tuple((own, str(place)) for place, (own, _) in enumerate(notes.entries, 1)))
-    return numbered.take(rows)
 
 
 def _like_guesses(raw: Array, cells: dict[str, Any], guess: str) -> list[Any]:
