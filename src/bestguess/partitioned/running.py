@@ -23,6 +23,7 @@ from bestguess.partitioned.workers import Workers, pool_of, progress_bar
 from bestguess.result import Result
 from bestguess.result.request import Request
 from bestguess.shrink.job import Job
+from bestguess.tables.forks import check_polars
 from bestguess.tables.wanted import KEYS, NUMBERS, OTHERS, Wanted
 
 _READINGS = ("values", "x")
@@ -68,6 +69,7 @@ def run(
     options = {name: value for name, value in (table or {}).items() if name != "polars"}
     request = Request(**options)
     _check(verb, arguments, chunk_bytes)
+    check_polars()
     shrinks = verb.__module__.startswith("bestguess.shrink")
     job: Job | None = inspect.unwrap(verb)(**arguments) if shrinks else None
     wanted = wanted or Wanted.of(arguments)

@@ -11,6 +11,7 @@ from bestguess.errors import InputError, unknown_name
 from bestguess.tables import frames
 from bestguess.tables.array_likes import as_column, is_list_of, is_sequence, origin_of, side_by_side
 from bestguess.tables.column import LARGEST, Column, column_title
+from bestguess.tables.forks import check_polars
 from bestguess.tables.groups import Groups, group_rows
 from bestguess.tables.layout import Layout
 from bestguess.tables.notes import Notes
@@ -260,6 +261,7 @@ class Arguments:
 
 def _checked_frame(data: Any) -> Any:
     if frames.is_from("polars", data, "LazyFrame"):
+        check_polars()
         return data.collect()
     if data is None:
         return None

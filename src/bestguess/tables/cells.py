@@ -6,6 +6,7 @@ import polars as pl
 
 from bestguess.numerics.arrays import Array
 from bestguess.tables.column import Origin
+from bestguess.tables.forks import watched
 from bestguess.tables.notes import Notes
 from bestguess.tables.scanning import CELLS, TEXT_TYPES, for_each
 
@@ -54,6 +55,7 @@ class Parsed:
     """Whether every cell was a bare number or empty."""
 
 
+@watched
 def parse_numbers(cells: pl.Series, title: str, origin: Origin, decimal: str = ".") -> Parsed:
     """The numbers in a column of any type.
 
@@ -145,6 +147,7 @@ def _parse_dressed(
     return Parsed(values, notes, plain=False)
 
 
+@watched
 def holds_numbers(cells: pl.Series, decimal: str = ".") -> bool:
     """Whether a column is meant as numbers and not as categories.
 
@@ -159,6 +162,7 @@ def holds_numbers(cells: pl.Series, decimal: str = ".") -> bool:
     return 2 * numbers.sum() > text.len() and not text.str.contains(r"^0\d+$").any()
 
 
+@watched
 def parse_typed(cells: pl.Series, title: str, origin: Origin) -> Parsed:
     """The numbers in a column that came with no file to settle its decimal mark."""
     if cells.dtype == pl.String:

@@ -8,11 +8,13 @@ import numpy as np
 
 from bestguess.errors import InputError, unknown_name
 from bestguess.numerics.arrays import Indices
+from bestguess.tables.forks import watched
 from bestguess.tables.groups import as_label
 from bestguess.tables.layout import Layout
 from bestguess.tables.text import quoted
 
 
+@watched
 def rows_of(layout: Layout, chosen: Any) -> Indices:
     """Row positions, from a mask, positions or names. In a mask, a missing entry is false."""
     if chosen is None:

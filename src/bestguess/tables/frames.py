@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bestguess.numerics.arrays import Indices
+from bestguess.tables.forks import watched
 from bestguess.tables.notes import Notes
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ def take_unless_shared(cells: Any, rows: Indices) -> Any:
     return cells if np.shape(cells) in ((), (1,)) else take_rows(cells, rows)
 
 
+@watched
 def to_series(cells: Any) -> "pl.Series":
     """Any one-dimensional array-like as a Polars series, with null for what is missing."""
     import polars as pl
@@ -81,6 +83,7 @@ def to_series(cells: Any) -> "pl.Series":
     return pl.Series([None if item is None else str(item) for item in items], dtype=pl.String)
 
 
+@watched
 def to_polars(frame: Any, only: Collection[str] | None = None) -> "pl.DataFrame":
     """Any frame as a Polars one. A pandas index that names its rows becomes a column."""
     import polars as pl

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from bestguess.numerics.arrays import Array, Indices, Mask
 from bestguess.tables import frames
+from bestguess.tables.forks import watched
 
 if TYPE_CHECKING:
     import polars as pl
@@ -54,6 +55,7 @@ class Groups:
         return codes
 
     @cached_property
+    @watched
     def keyless(self) -> Mask | None:
         """The rows that lack a key, or a part of one; None if there are none."""
         blank = [_is_blank(frames.to_series(cells)) for cells in self.keys.values()]
@@ -102,6 +104,7 @@ def joined_labels(columns: Iterable[Any]) -> list[str]:
     return [", ".join(parts) for parts in zip(*labels, strict=True)]
 
 
+@watched
 def comparable(cells: "pl.Series") -> "pl.Series":
     """Keys that are equal wherever their labels are."""
     import polars as pl
@@ -116,6 +119,7 @@ def comparable(cells: "pl.Series") -> "pl.Series":
     return cells.cast(pl.String).str.replace(_WHOLE_WITH_POINT, "$1")
 
 
+@watched
 def group_rows(keys: Mapping[str, Any]) -> Groups:
     """Group by columns of equal length, of which there is at least one."""
     import polars as pl

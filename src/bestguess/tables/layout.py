@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from bestguess.numerics.arrays import Array, Indices
 from bestguess.tables import frames
 from bestguess.tables.column import Origin
+from bestguess.tables.forks import watched
 from bestguess.tables.groups import Groups, joined_labels
 from bestguess.tables.notes import Notes
 from bestguess.tables.wanted import KEYS
@@ -40,6 +41,7 @@ class Layout:
     """The columns in use, each with the argument that took it."""
 
     @property
+    @watched
     def unused(self) -> list[str]:
         """The input's columns in the table that neither name its rows nor bear on the answers."""
         if not self.keeps_rows:
@@ -47,6 +49,7 @@ class Layout:
         needed = {*self.used, *self._naming.columns}
         return [name for name in self._naming.head.columns if name not in needed]
 
+    @watched
     def labels(self, rows: ArrayLike | None = None) -> list[str]:
         """Names for some rows: their keys, else the columns that name them, else their numbers."""
         chosen = np.arange(self.size)[slice(None) if rows is None else np.atleast_1d(rows)]
@@ -58,6 +61,7 @@ class Layout:
             return [str(label) for label in self.source.index[chosen]]
         return [f"row {self.origin.number(row)}" for row in chosen]
 
+    @watched
     def mentions(self, rows: ArrayLike) -> list[str]:
         """The labels as a sentence has them, where "gene 829" says more than "829"."""
         keys = (
@@ -66,6 +70,7 @@ class Layout:
         kind = keys[0] if len(keys) == 1 else ""
         return [f"{kind} {x}".lstrip() if x.isdecimal() else x for x in self.labels(rows)]
 
+    @watched
     def ids(self) -> list[Array]:
         """Each set of numbers by which a user may know the rows. NaN where a row has none."""
         from bestguess.tables.naming import as_numbers
@@ -76,6 +81,7 @@ class Layout:
             columns = self._naming.ids() if self.keeps_rows else []
         return [as_numbers(frames.to_series(cells)).to_numpy() for cells in columns]
 
+    @watched
     def table(
         self, added: Mapping[str, Any], polars: bool = False, rows: Indices | None = None
     ) -> Any:

@@ -2,12 +2,15 @@
 
 import polars as pl
 
+from bestguess.tables.forks import watched
+
 CELLS = pl.col("cells")
 TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
 # Below this, starting the other cores takes longer than the pass.
 _MANY_ROWS = 50_000
 
 
+@watched
 def for_each(cells: pl.Series, work: pl.Expr) -> pl.Series:
     """An expression in `CELLS`, for each cell."""
     frame = cells.to_frame("cells")
@@ -16,6 +19,7 @@ def for_each(cells: pl.Series, work: pl.Expr) -> pl.Series:
     return frame.lazy().select(work).collect(engine="streaming").to_series()
 
 
+@watched
 def rows_where(cells: pl.Series, condition: pl.Expr) -> pl.Series:
     """
     >>> rows_where(pl.Series(["a", None, "b"]), CELLS == "b").to_list()
