@@ -102,6 +102,13 @@ def test_a_reading_that_leaves_an_expected_loss_infinite_cannot_change_the_choic
     assert estimate.variance([1, 2]).value_of_measurement(threshold) == pytest.approx(0, abs=1e-9)
 
 
+def test_a_value_that_does_not_exist_has_a_note():
+    # With two readings the mean is Cauchy, and both acts have an infinite expected loss.
+    table = estimate.mean([[1, 2], [1], [1, 2, 4]]).table(threshold=3, one_more=True)
+    assert table["value_of_one_more"].is_null().to_list() == [True, True, False]
+    assert ["is infinite" in (note or "") for note in table["note"]] == [True, False, False]
+
+
 def test_a_range_is_spelled_out_up_to_the_limit_on_settings():
     assert with_ranges(["2..10000"]) == [str(n) for n in range(2, 10_001)]
     assert with_ranges(["100000..100001"]) == ["100000", "100001"]

@@ -181,6 +181,9 @@ class Answers:
         if self.request.decides:
             endless = np.broadcast_to(np.isinf(self.losses).any(axis=0), self.size)
             notes = notes.add(endless, _ENDLESS_LOSS)
+        if self.request.one_more and np.isnan(self.worth).any():
+            unvalued = np.isnan(self.worth) & ~np.isnan(self.ends[0])
+            notes = notes.add(np.broadcast_to(unvalued, self.size), _ENDLESS_LOSS)
         if not (lacking := np.flatnonzero(~np.isfinite(self.guess))).size:
             return notes
         answered = np.zeros(self.size, np.bool_)
