@@ -194,7 +194,7 @@ def learn_model(passes: Passes, family: Family, options: Options) -> Model:
         options = replace(options, coefficients=trend.freedom)
     fit = family.learn(_residuals(passes, trend), options)
     allowed_for = family.selects and trend is None
-    if options.kept is None and example.null is not None and not allowed_for:
+    if options.kept is None and example.errors_given() and not allowed_for:
         fit = warned(fit, *selection_doubts(passes))
     return Model(fit, trend)
 

@@ -7,25 +7,29 @@ from scipy import special
 
 from bestguess.distributions.gamma import Gamma
 from bestguess.distributions.mixture import Mixture
+from bestguess.distributions.symmetric import Student
 from bestguess.learning.auto.hierarchical import learn_hierarchical
+from bestguess.learning.auto.standardised import Standardised
 from bestguess.learning.fit import Options, ramp
 from bestguess.learning.model import FEWEST_ROWS
 from bestguess.learning.observed import Observed
 from bestguess.learning.passes import Passes
 from bestguess.learning.summary import Summary, summarise
 from bestguess.learning.variance_fit import Variances, learn_variance_function
+from bestguess.models.likelihood import Likelihood
 from bestguess.models.measurements.student import MOST_DF, StudentMeasurement
 from bestguess.models.measurements.variance import VarianceMeasurement
 from bestguess.models.update import update
 from bestguess.models.variance_function import VarianceFunction
 from bestguess.numerics.arrays import Array, Mask, floats, per_row, quiet, shared
+from bestguess.numerics.entropy import log_score
 from bestguess.numerics.roots import find_root
-import os
 
-E = lambda k, d: float(os.environ.get(k, d))
 
 # How far variances are taken to agree, within a factor of e or so, before the rows are seen.
-_USUAL_DF = E("UDF", 6.0)
+_USUAL_DF = 6.0
+# What the others' variance is worth to a unit that is far from them.
+_FAR_DF = 2.0
 # Between these Bayes factors, the variance of a reading comes to follow its level.
 _FOLLOWS = np.log([1.0, 6.0])
 # And between these, errors come to count as already moderated.
@@ -41,6 +45,18 @@ class Noise:
     for_all: bool = True
     """If not, only the rows with no estimate of their own use it."""
     variance_function: VarianceFunction | None = None
+    levels: tuple[float, float] | None = None
+    """The centre and SD of the values among which that was learned."""
+
+    bounded: bool = False
+    """Whether no true error is many times its moderated estimate."""
+
+    def _worth(self, values: Array) -> Array | float:
+        """A unit far from the rest may differ in its noise too."""
+        if self.levels is None or self.df <= _FAR_DF:
+            return self.df
+        far = ramp(np.abs(values - self.levels[0]) / self.levels[1], 4, 8)
+        return np.where(far > 0, 1 / ((1 - far) / self.df + far / _FAR_DF), self.df)
 
     @quiet
     def moderated(self, rows: Observed) -> Observed:
@@ -48,12 +64,16 @@ class Noise:
             return rows
         data, function = _estimated(rows), self.variance_function
         own = np.where(borrows(data), 0.0, data.df)
-        lent = np.where(own > 0, self.df * self.for_all, max(self.df, 1.0))
+        lent = np.where(own > 0, self._worth(data.value) * self.for_all, max(self.df, 1.0))
         usual = self.variance * (1.0 if function is None else np.exp(function.log(data.value)))
         variance = (own * data.se**2 + lent * usual / data.repeats) / (own + lent)
         se = np.where(np.isfinite(data.se), np.sqrt(variance), data.se)
         df = shared(np.minimum(own + lent, MOST_DF) + 0 * data.df)
-        return replace(rows, data=replace(data, se=se, df=df, variance_function=function))
+        # Errors that were given may follow the values for other reasons, which the prior weighs.
+        function = None if data.errors_given() else function
+        return replace(
+            rows, data=replace(data, se=se, df=df, variance_function=function, bounded=self.bounded)
+        )
 
 
 def _estimated(rows: Observed) -> StudentMeasurement:
@@ -71,7 +91,11 @@ def learn_noise(passes: Passes, *, share: float, of_readings: bool) -> Noise | N
 
     The rows that have an estimate of their own are lent this `share` of what it is worth.
     """
-    function = _variance_function(passes) if share and of_readings else None
+    estimates = passes.changed(_with_estimates)
+    if estimates.total(lambda part: part.size) is None:
+        return None
+    summary = summarise(estimates, exact_rows=2048)
+    function = _variance_function(summary, passes) if share else None
 
     def variances(part: Observed) -> Observed | None:
         data = _estimated(part)
@@ -94,33 +118,33 @@ def learn_noise(passes: Passes, *, share: float, of_readings: bool) -> Noise | N
         return Noise(squares / df, min(df, MOST_DF), for_all=False)
     plausible = learn_hierarchical(measured, Options()).predictive
     variance, worth = _one_inverse_gamma(plausible)
-    if not of_readings:
-        summary = summarise(measured, exact_rows=2048)
-        share *= 1 - float(ramp(_already_moderated(summary, plausible), *_MODERATED))
     # An error in this variance is common to all rows, and no row's Student tail allows for that.
-    worth = 1 / (1 / worth + E("WK", 0) / df)
-    return Noise(
-        variance * (1 + E("VK", 4) / df), min(worth * (share or 1), MOST_DF), share > 0, function
+    worth = 1 / (1 / worth + 30 / df**2)
+    rows = Standardised.of(summary)
+    noise = Noise(
+        variance * (1 + 6 / df), min(worth, MOST_DF), True, function, (rows.origin, rows.unit)
     )
+    if share and not of_readings:
+        evidence = _unlike_chi_squared(summarise(measured, exact_rows=2048), plausible)
+        pooled = noise.moderated(Observed(rows.data)).data
+        evidence += _fit_of_values(rows, rows.data) - _fit_of_values(rows, pooled)
+        share *= 1 - float(ramp(evidence, *_MODERATED))
+    return replace(noise, df=noise.df * (share or 1), for_all=share > 0)
 
 
-def _variance_function(passes: Passes) -> VarianceFunction | None:
+def _with_estimates(part: Observed) -> Observed | None:
+    data = _estimated(part)
+    own = replace(data, se=np.where(borrows(data), np.nan, data.se))
+    return Observed(own, part.weight).informative()
+
+
+def _variance_function(summary: Summary, passes: Passes) -> VarianceFunction | None:
     """How the variance of one reading follows its level, as far as the rows show it."""
 
     def extent(part: Observed) -> Array:
         value = per_row(part.data.raw(), part.size)[~part.missing() & (part.weights > 0)]
         return np.array([value.min(initial=np.inf), -value.max(initial=-np.inf)])
 
-    def with_estimates(part: Observed) -> Observed | None:
-        data = _estimated(part)
-        return Observed(
-            replace(data, se=np.where(borrows(data), np.nan, data.se)), part.weight
-        ).informative()
-
-    measured = passes.changed(with_estimates)
-    if measured.total(lambda part: part.size) is None:
-        return None
-    summary = summarise(measured, exact_rows=2048)
     data, size = _estimated(Observed(summary.data)), summary.weight.size
     logs, noise = VarianceMeasurement(data.se**2 * data.repeats, data.df).linearised(0.0)
     # The true variances differ too, so many readings do not make a row's weight boundless.
@@ -136,21 +160,21 @@ def _variance_function(passes: Passes) -> VarianceFunction | None:
     return found.function.weakened(strength)
 
 
-def _already_moderated(summary: Summary, plausible: Mixture) -> float:
-    """The log Bayes factor for variances that lack the long lower tail of χ² noise.
+def _unlike_chi_squared(variances: Summary, plausible: Mixture) -> float:
+    """The log Bayes factor for variances that lack the long lower tail of their own χ² noise."""
+    logs = per_row(variances.data.working()[0], variances.weight.size)
+    raw = variances.weight @ (update(variances.data, plausible).log_marginal + logs)
+    return log_score(logs, variances.weight) - float(raw)
 
-    Such are limma's, and those that were pooled over all rows. They are taken to be lognormal or
-    inverse gamma.
-    """
-    data, weights = summary.data, summary.weight
-    logs = per_row(data.working()[0], weights.size)
-    centred = logs - np.average(logs, weights=weights)
-    lognormal = -np.log(2 * np.pi * np.e * (np.average(centred**2, weights=weights) + 1e-4)) / 2
-    gap = np.log(np.average(np.exp(-centred), weights=weights)) + 1e-4
-    shape = _gamma_shape(gap)
-    inverse_gamma = shape * (np.log(shape) - gap - 1) - special.gammaln(shape)
-    raw = weights @ (update(data, plausible).log_marginal + logs)
-    return float(summary.count * max(lognormal, inverse_gamma) - raw - 2)
+
+def _fit_of_values(rows: Standardised, data: Likelihood) -> float:
+    """How well these errors predict the values, under a normal population with outliers."""
+    widths = rows.unit * np.array([0.01, 0.1, 0.2, 0.35, 0.5, 0.7, 1, 2, 4])[:, None]
+    spreads = np.hypot(data.working()[1], widths)
+    densities = np.exp(Student(rows.origin, spreads, data.error_df()).logpdf(data.raw()))
+    shares = np.array([0.02, 0.1, 0.3])[:, None, None, None]
+    mixed = (1 - shares) * densities[:-2] + shares * densities[-2:, None]
+    return float((np.log(mixed + 1e-300) @ (rows.weights * rows.inlier)).max())
 
 
 def _gamma_shape(gap: float) -> float:

@@ -61,7 +61,13 @@ class Population:
             }
             prior = Grouped(each, describes=self.subject)
         if (noise := self.noise) is not None and noise.for_all:
-            figures = noise.variance, noise.df, self.of_readings, noise.variance_function
+            figures = (
+                noise.variance,
+                noise.df,
+                self.of_readings,
+                noise.variance_function,
+                noise.levels,
+            )
             prior = Pooled(prior, *figures, describes=self.subject)
         if (dispersion := self.dispersion) is not None:
             figures = dispersion.variances.tolist(), dispersion.weights.tolist()
@@ -109,7 +115,14 @@ def given_population(prior: Any, quantity: Quantity) -> Population:
         return replace(given_population(prior.prior, quantity), dispersion=dispersion, given=prior)
     if isinstance(prior, Pooled):
         inner = given_population(prior.prior, quantity)
-        noise = Noise(prior.variance, prior.df, variance_function=prior.variance_function)
+        noise = Noise(
+            prior.variance,
+            prior.df,
+            True,
+            prior.variance_function,
+            prior.levels,
+            bool(prior.levels),
+        )
         return replace(inner, noise=noise, of_readings=prior.of_readings, given=prior)
     if isinstance(prior, Grouped):
         models = {
@@ -144,6 +157,8 @@ def learn_population(
     if estimated and noise is None:
         share = _share_to_pool(passes, options, of_readings) if flexible else float(of_readings)
         noise = learn_noise(passes, share=share, of_readings=of_readings)
+        if noise is not None and not given:
+            noise = replace(noise, bounded=flexible or noise.for_all)
     rounding = learn_rounding(passes) if untie else None
     known = replace(
         known,
@@ -166,11 +181,6 @@ def _share_to_pool(passes: Passes, options: Options, of_readings: bool) -> float
     if isinstance(options.kept, Rule):
         return float(options.kept.on == "value")
     rows = passes.changed(Observed.informative)
-    if options.kept or rows.total(lambda part: part.size) is None:
+    if options.kept or of_readings or rows.total(lambda part: part.size) is None:
         return 1.0
-    signs = [
-        each.screened
-        for each in cuts.candidates(rows)
-        if each.rule.on == "p" and not each.rule.partial
-    ]
-    return 1 - float(ramp(max(signs, default=0.0), 3, 8))
+    return 1 - float(ramp(cuts.sign_of_customary_cut(rows), 3, 8))

@@ -115,7 +115,7 @@ class Likelihood(Batch):
         """The distribution function of (value − truth)/se on the working scale."""
         return special.ndtr(score)
 
-    def errors_may_follow_values(self) -> bool:
+    def errors_given(self) -> bool:
         """Whether the errors were given, with nothing to show how they were computed."""
         return False
 

@@ -54,9 +54,11 @@ class Repeats(Batch):
         shares = np.where(used, precisions / whole[units], 0.0)
         squares = total(precisions * (values - total(shares * values)[units]) ** 2)
         concentration, inverse = total(shares**2), total(np.where(used, 1 / shares, 0.0))
-        ratio = squares / scale / (count - 1) * np.maximum(1 - 2 / error_df, 1 / 3)
+        # The mean of a precision that is estimated is too high, by df/(df − 2).
+        bias = 1 / np.maximum(1 - 2 / error_df, 1 / 3)
+        ratio = squares / scale / (count - 1) / bias
         df = 1 / (1 / (count - 1) + 2 / error_df) / (1 + 0.5 * inverse / count / events)
-        gain = factor * whole * (1 - concentration) / (count - 1)
+        gain = factor * whole * (1 - concentration) / (count - 1) / bias
         telling = (count > 1) & (df > 0) & (gain > 0) & np.isfinite(ratio)
         ratio, df, gain = (np.where(telling, each, 0.0) for each in (ratio, df, gain))
         factor = per_row(factor, count.size)
@@ -67,6 +69,11 @@ class Repeats(Batch):
     def widened(self, data: Likelihood, overdispersion: Array) -> Likelihood:
         """The units' data, with the blend of the weighted and the plain mean that varies least."""
         raw, information = data.raw(), data.information()
+        if data.events():
+            # The scale of counts is estimated from the same rows, which hides part of their scatter.
+            overdispersion = overdispersion / np.maximum(
+                1 - overdispersion * self.concentration * (self.count > 1), 0.5
+            )
         extra = overdispersion * self.factor * information
         uneven = np.maximum(self.concentration - 1 / self.count, 0.0) * extra
         share = uneven / (uneven + np.maximum(self.plain_variance - 1, 0.0) + 1e-300)

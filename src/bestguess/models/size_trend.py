@@ -56,8 +56,8 @@ class SizeTrend:
 
     def place(self, data: Likelihood) -> tuple[Array, Array, Array]:
         """Each row's f, its stretch, and the SD of its f."""
-        position = self.position(data)
-        stretch = np.exp(-self.power / 2 * self.scale * np.clip(position, -_FARTHEST, _FARTHEST))
+        position, reach = self.position(data), min(_FARTHEST * self.scale, 8.0)
+        stretch = np.exp(-self.power / 2 * np.clip(self.scale * position, -reach, reach))
         shift = variance = np.zeros(1)
         if self.coefficients:
             shift = floats(self.coefficients) @ (columns := basis(position))

@@ -43,6 +43,23 @@ class VarianceFunction:
 
     powers: tuple[Power, ...]
     typical: float
+    usual_error: float = 0.0
+    """The standard error at the typical level, if a table's errors are smoothed towards it."""
+    scatter: float = 1.0
+    """The SD of the log errors about that."""
+    smoothing: float = 0.0
+    """The share of that scatter which is the errors' own sampling noise."""
+
+    def __post_init__(self) -> None:
+        if not (self.powers and self.scatter > 0 and 0 <= self.smoothing <= (self.usual_error > 0)):
+            raise ValueError("the variance function does not add up")
+
+    def smoothed(self, value: Array, se: Array) -> Array:
+        """The errors without their own noise. One far from the usual is taken as it is."""
+        if not self.smoothing:
+            return se
+        excess = np.clip(np.log(se / self.usual_error) - self.log(value) / 2, -700, 700)
+        return se * np.exp(-self.smoothing * excess * np.exp(-((excess / (5 * self.scatter)) ** 2)))
 
     def weakened(self, strength: float) -> "VarianceFunction":
         """V to this power."""

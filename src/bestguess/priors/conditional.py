@@ -138,7 +138,8 @@ class Pooled(Prior, frozen=True):
 
     That knowledge is worth a sample variance of `variance` on `df` degrees of freedom. Unless
     `of_readings`, it is of squared standard errors. Rows of the other kind do not use it. With a
-    `variance_function`, that is the variance at a typical level.
+    `variance_function`, that is the variance at a typical level. It is worth less to a unit far from
+    the `levels`, which are a centre and an SD.
     """
 
     prior: Written | Averaged | Trending | Grouped
@@ -146,6 +147,7 @@ class Pooled(Prior, frozen=True):
     df: float
     of_readings: bool = True
     variance_function: VarianceFunction | None = None
+    levels: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
         self._settle("variance", positive=True)

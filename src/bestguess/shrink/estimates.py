@@ -139,7 +139,10 @@ def _combined(
             "It has an error of 0, and so has a different value of the same unit. Correct one.",
         )
     else:
-        # Welch and Satterthwaite's degrees of freedom.
+        # Meier's (1953) allowance for estimated weights, and Satterthwaite's degrees of freedom.
+        total /= 1 + 4 * groups.sum(
+            np.where(share > 0, share * (1 - share) / np.maximum(df, 1), 0.0)
+        )
         df = 1 / groups.sum(np.where(share > 0, share**2 / df, 0.0))
     error = np.where(overruled[groups.first], 0.0, total**-0.5)
     precisions, error_df = np.where(overruled, 0.0, weight), np.inf if df is None else df / count

@@ -1,7 +1,7 @@
 """Shapes as arrays: the mass that many priors put in each cell, all computed at once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Self
 
 import numpy as np
@@ -42,6 +42,8 @@ class Catalogue:
     spikes: Array
     anchored: Array
     """For each shape, 1 or 0."""
+    null_logits: Array
+    """For each shape, the mean and SD of the logit of its share of nulls."""
     null_parameter: int
 
     @classmethod
@@ -71,6 +73,7 @@ class Catalogue:
             curbs=np.array([bump.curb for bump in every_bump], dtype=float),
             spikes=np.array([bump.spike for bump in every_bump], dtype=float),
             anchored=np.array([shape.anchored for _, _, shape in members], dtype=float),
+            null_logits=np.array([astuple(shape.null_share) for _, _, shape in members]),
             null_parameter=common,
         )
 
@@ -85,14 +88,16 @@ class Catalogue:
         masses /= masses.sum(axis=1, keepdims=True)
         if not cells.null_plausibility:
             return masses
-        nulls = cells.null_plausibility * self._null_shares(parameters)
+        nulls = cells.null_plausibility * self._null_shares(shapes, parameters)
         return np.hstack([masses * (1 - nulls), nulls])
 
     def slopes(self, cells: Cells, shapes: Indices, parameters: Array) -> tuple[Array, Array]:
         """The masses, and their derivatives as (priors, parameters, cells)."""
         features, bumps, starts = self._features(cells, shapes, parameters)
         stepped = _bump_masses(cells, features[:, None] + STEPS, self.curbs[bumps, None])
-        changes = self.loadings[bumps].mT @ (stepped[:, 1:] - stepped[:, :1])
+        rises = stepped[:, 1:] - stepped[:, :1]
+        rises[:, 0] *= np.hypot(1, self._anchors(cells, shapes))[:, None]
+        changes = self.loadings[bumps].mT @ rises
         masses, changes = np.add.reduceat(stepped[:, 0], starts), np.add.reduceat(changes, starts)
         totals = masses.sum(axis=1, keepdims=True)
         masses /= totals
@@ -100,17 +105,21 @@ class Catalogue:
         changes /= STEP * totals[:, None]
         if not cells.null_plausibility:
             return masses, changes
-        shares = self._null_shares(parameters)
+        shares = self._null_shares(shapes, parameters)
         nulls = cells.null_plausibility * shares
         changes = np.concatenate([changes * (1 - nulls[:, None]), 0 * changes[..., :1]], axis=2)
-        rise = NULL_SHARE.sd * nulls * (1 - shares)
+        rise = self.null_logits[shapes, 1:] * nulls * (1 - shares)
         changes[:, self.null_parameter] = np.hstack([-masses * rise, rise])
         return np.hstack([masses * (1 - nulls), nulls]), changes
 
-    def _null_shares(self, parameters: Array) -> Array:
-        return special.expit(
-            NULL_SHARE.mean + NULL_SHARE.sd * parameters[:, self.null_parameter, None]
-        )
+    def _null_shares(self, shapes: Indices, parameters: Array) -> Array:
+        mean, sd = self.null_logits[shapes].T
+        return special.expit(mean + sd * parameters[:, self.null_parameter])[:, None]
+
+    def _anchors(self, cells: Cells, shapes: Indices) -> Array:
+        """For every bump of every prior, the place from which it is measured."""
+        anchors = self.anchored[shapes] * cells.null * (cells.null_plausibility > 0)
+        return anchors.repeat(self.bump_counts[shapes])
 
     def _features(
         self, cells: Cells, shapes: Indices, parameters: Array
@@ -121,8 +130,8 @@ class Catalogue:
         bumps = (self.bump_counts.cumsum()[shapes] - ends).repeat(counts) + np.arange(ends[-1])
         moves = self.loadings[bumps] @ parameters.repeat(counts, axis=0)[:, :, None]
         features = self.base[bumps] + moves[:, :, 0]
-        null = self.anchored[shapes].repeat(counts) * cells.null * (cells.null_plausibility > 0)
-        features[:, 0] += null
+        null = self._anchors(cells, shapes)
+        features[:, 0] = null + features[:, 0] * np.hypot(1, null)
         features[:, 1] += self.spikes[bumps] * np.log(cells.error) + np.log1p(null**2) / 2
         return features, bumps, ends - counts
 

@@ -12,6 +12,7 @@ from scipy import special
 from bestguess.learning.fit import ramp
 from bestguess.learning.observed import Observed
 from bestguess.learning.passes import Passes
+from bestguess.learning.summary import Summary
 from bestguess.models.likelihood import Likelihood
 from bestguess.models.selection import SIGNIFICANT, Rule
 from bestguess.numerics.arrays import Array, per_row
@@ -45,72 +46,103 @@ def normal_scores(data: Likelihood) -> Array:
 
 class _Survey(NamedTuple):
     least: Array
-    """Of the normal score, of |value|, of the value, and of its negative."""
+    """Of the normal score, of |value/se|, of |value|, of the value and of its negative."""
     sums: Array
-    """Of 1, log se, the score and its square, |value|/se², 1/se², and of the rows in the
-    two half errors on each side of p = 0.05."""
+    """Of 1, log se, and the logs of the score and of |value|, each also squared."""
+    counts: Array
+    """The rows in the two half errors on each side of p = 0.05."""
 
     @staticmethod
     def of(part: Observed) -> "_Survey":
         value, se = (per_row(each, part.size) for each in part.data.working())
         scores, weights = per_row(normal_scores(part.data), part.size), part.weights
+        sizes = np.abs(value)
+        least = np.array([scores.min(), (sizes / se).min(), sizes.min(), value.min(), -value.max()])
+        sums = np.zeros(6)
+        # A part with a row near 0 rules out every cut, and so spares the logs.
+        if sizes.min() > 0.1 * se.min():
+            of_scores, of_sizes = np.log(scores), np.log(sizes)
+            terms = (se**0, np.log(se), of_scores, of_scores**2, of_sizes, of_sizes**2)
+            sums = np.array([weights @ term for term in terms])
         bins = np.clip(2 * (scores - SIGNIFICANT) + 3, 0, 5).astype(np.intp)
-        least = np.array([scores.min(), np.abs(value).min(), value.min(), -value.max()])
-        capped = np.minimum(scores, 20)
-        sums = [
-            weights.sum(),
-            weights @ np.log(se),
-            weights @ capped,
-            weights @ capped**2,
-            weights @ np.abs(value),
-            weights @ value**2,
-        ]
-        return _Survey(least, np.append(sums, np.bincount(bins, weights, 6)[1:5]))
+        return _Survey(
+            least, sums if sums[0] else sums + np.nan, np.bincount(bins, weights, 6)[1:5]
+        )
 
     def merged(self, other: "_Survey") -> "_Survey":
-        return _Survey(np.minimum(self.least, other.least), self.sums + other.sums)
+        least = np.minimum(self.least, other.least)
+        return _Survey(least, self.sums + other.sums, self.counts + other.counts)
 
 
 def candidates(passes: Passes) -> list[Candidate]:
     """For the informative rows of a table of means. It takes one pass."""
     survey = passes.total(_Survey.of, _Survey.merged)
     assert survey is not None
-    score, size, lowest, opposite = survey.least
-    count = survey.sums[0]
-    log_se, mean_score, square_score, mean_size, square_size = survey.sums[1:6] / count
-    side, se = 1 if lowest > 0 else -1 if opposite > 0 else 0, np.exp(log_se)
-    cut, *odds = _edge(score, mean_score, square_score, count, _CUSTOMARY_ODDS)
-    found = [Candidate(Rule("p", (side or 1) * cut, side), *odds)]
-    # With equal errors, a cut on the value is one on z.
-    if abs(size / se - score) > 1e-9 * score:
-        cut, *odds = _edge(
-            size / se, mean_size / se, square_size / se**2, count, 0 * _CUSTOMARY_ODDS
-        )
-        found.append(Candidate(Rule("value", (side or 1) * cut * se, side), *odds))
+    score, least_z, size, lowest, opposite = survey.least
+    found = []
+    if (count := survey.sums[0]) > 0:
+        log_se, *moments = survey.sums[1:] / count
+        side, se = 1 if lowest > 0 else -1 if opposite > 0 else 0, np.exp(log_se)
+        # No cut is so far out, whatever its p-value on few degrees of freedom.
+        odds = ramp(least_z, 14, 8) * np.append(_CUSTOMARY_ODDS, _OTHER_ODDS)
+        cut, *rest = _edge(score, moments[0], moments[1] - moments[0] ** 2, count, odds)
+        found.append(Candidate(Rule("p", (side or 1) * cut, side), *rest))
+        # With equal errors, a cut on the value is one on z.
+        if abs(size / se - least_z) > 1e-9 * least_z:
+            odds[:-1] = 0
+            cut, *rest = _edge(
+                size / se, moments[2] - log_se, moments[3] - moments[2] ** 2, count, odds
+            )
+            found.append(Candidate(Rule("value", (side or 1) * cut * se, side), *rest))
     if score < SIGNIFICANT - _ROUNDING:
-        step = np.log(_PARTIAL_ODDS) + _step(survey.sums[6:])
+        step = np.log(_PARTIAL_ODDS) + _step(survey.counts)
         found.append(Candidate(Rule("p", SIGNIFICANT, partial=True), np.log(_PARTIAL_ODDS), step))
     return [each for each in found if each.screened > _FAINT]
 
 
+def sign_of_customary_cut(passes: Passes) -> float:
+    """The screened log odds of a customary cut on p; 0 if there is no sign of one."""
+    near = (each for each in candidates(passes) if each.log_odds > np.log(_OTHER_ODDS))
+    return max((each.screened for each in near if not each.rule.partial), default=0.0)
+
+
 def _edge(
-    least: float, mean: float, square: float, count: float, customary: Array
+    least: float, mean: float, variance: float, count: float, odds: Array
 ) -> tuple[float, float, float]:
-    """A cut under the `least` score, with its log prior odds and its screened odds."""
-    sd = np.sqrt(max(square - mean**2, 1e-6))
+    """A cut under the `least` score, with its log prior odds and its screened odds.
+
+    The moments are those of the log scores, and the last of the `odds` is of any other cut.
+    """
+    height = max(mean - np.log(least), 0.0)
     # Lowering the cut costs this much log-likelihood for each standard error.
-    rate = count / (max(mean - least, 0) + 1 / count)
+    rate = count / (least * np.expm1(height) + 1 / count)
     gaps = np.append(least - _CUSTOMARY, min(1 / rate, 0.3))
-    other = _OTHER_ODDS * ramp(least, 0.8, 1.5) * ramp(least, 12, 8) / max(rate, 1)
-    odds = np.append(
-        customary * np.exp(np.minimum(-rate * gaps[:-1], gaps[:-1] / _ROUNDING)), other
-    )
-    if not odds.sum() > 0:
+    other = ramp(least, 0.8, 1.5) * ramp(least, 12, 8) / max(rate, 1)
+    odds = odds * np.append(np.exp(np.minimum(-rate * gaps[:-1], gaps[:-1] / _ROUNDING)), other)
+    if not odds.sum() > 1e-15:
         return least, -np.inf, -np.inf
     gap = float(odds @ np.maximum(gaps, 0) / odds.sum())
-    # The rows that a normal distribution with these moments would put under the cut.
-    missing = -count * special.log_ndtr((mean - least) / max(sd, 1))
-    return float(least - gap), np.log(odds.sum()) + rate * gap, np.log(odds.sum()) + 3 * missing + 2
+    # The rows that a lognormal distribution with these moments would put under the cut.
+    missing = -count * special.log_ndtr(height / np.sqrt(max(variance, 1e-12)))
+    return float(least - gap), np.log(odds.sum()) + rate * gap, np.log(odds.sum()) + 3 * missing + 1
+
+
+def smooth_evidence(summary: Summary) -> float:
+    """The log marginal likelihood of the values, were |value/se| lognormal and so without an edge."""
+    value, se = (per_row(each, summary.weight.size) for each in summary.data.working())
+    logs, count = np.log(np.maximum(np.abs(value) / se, 1e-3)), summary.count
+    mean = np.average(logs, weights=summary.weight)
+    variance = np.average((logs - mean) ** 2, weights=summary.weight) + 1e-6
+    positive = np.average(value > 0, weights=summary.weight)
+    entropy = (
+        np.log(2 * np.pi * np.e * variance) / 2
+        + mean
+        + special.entr([positive, 1 - positive]).sum()
+    )
+    # The last terms are the price of the two parameters.
+    return float(
+        -count * entropy - summary.weight @ np.log(se) - np.log(count) + np.log(variance) / 2
+    )
 
 
 def _step(counts: Array) -> float:

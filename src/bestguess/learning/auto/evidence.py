@@ -31,7 +31,9 @@ class Evidence:
         """Cauchy mass worth a fraction of a row. Every prior has it, so that none is ruled out
         or bent by an outlier."""
         low, high = self.cells.edges[:-1] / 2, self.cells.edges[1:] / 2
-        masses = np.arctan2(high - low, 1 + low * high) / np.pi * 0.15 / self.count
+        masses = (
+            np.arctan2(high - low, 1 + low * high) / np.pi * (0.15 + 2 / self.count) / self.count
+        )
         return np.pad(masses, (0, len(self.likelihoods) - len(masses)))
 
     def densities(self, masses: Array, parameters: Array | None = None) -> Array:

@@ -27,10 +27,6 @@ from bestguess.numerics.arrays import Array, per_row
 WIDEST = 0.65
 # With more rows, the say that one of them has in its own prior no longer shows in its answer.
 FEWEST_TO_SETTLE = 500
-import os
-
-LEAK = float(os.environ.get("LEAK", 0.1))
-COLL = float(os.environ.get("COLL", 0))
 
 
 def fit_shapes(summary: Summary, hypothesis: Hypothesis, *, null: float | None) -> Averaged:
@@ -59,6 +55,10 @@ def fit_shapes(summary: Summary, hypothesis: Hypothesis, *, null: float | None) 
     outer, of_outliers = for_outliers(
         rows, np.log(chances @ masses @ evidence.likelihoods) + tops, widest
     )
+    for_new_rows = far_tails(rows, cells, widest)
+    if rows.data.error_df() is not None:
+        # A Student likelihood reaches beyond the cells.
+        outer, for_new_rows = np.hstack([outer, for_new_rows]), np.empty((3, 0))
     masses, nulls = np.hsplit(masses, [len(cells.sizes)])
     masses, centres, widths = depths(rows, cells, masses, widest)
     masses = np.hstack([masses, np.tile(outer[0], (len(masses), 1))])
@@ -73,9 +73,7 @@ def fit_shapes(summary: Summary, hypothesis: Hypothesis, *, null: float | None) 
         settled = _mixture(rows, average, chances @ nulls)
     every = np.hstack([masses, nulls])
     return Averaged(
-        predictive=_mixture(
-            rows, np.hstack([average, far_tails(rows, cells, widest)]), chances @ nulls
-        ),
+        predictive=_mixture(rows, np.hstack([average, for_new_rows]), chances @ nulls),
         description="learned from the table, as an average over the shapes that fit it",
         warnings=rows.warnings,
         null=null,
@@ -189,12 +187,13 @@ def _softened(masses: Array, cells: Cells, rows: Standardised) -> Array:
     blur = np.exp(-(((cells.middles - cells.middles[:, None]) / reach[:, None]) ** 2) / 2)
     blur *= cells.sizes
     blur /= blur.sum(axis=1, keepdims=True)
-    share = 0.2 / rows.count**0.25
+    share = 0.2 / (rows.count * (1 + rows.count / 100)) ** 0.25
     smooth = (1 - share) * smooth + share * (smooth @ blur)
     if nulls.size:
-        # Nor can they tell an exact null from a truth within their resolution of it.
-        near = np.diff(special.ndtr((cells.edges - cells.null) / rows.resolution))
-        taken = COLL * smooth * np.exp(-(((cells.middles - cells.null) / rows.resolution) ** 2) / 2)
-        smooth, nulls = smooth - taken, nulls + taken.sum(axis=1, keepdims=True)
-        smooth, nulls = smooth + LEAK * nulls * near, nulls * (1 - LEAK * near.sum())
-    return np.hstack([smooth, nulls])
+        # Nor can they tell an exact null from a truth next to it. Where nulls abound, such truths
+        # are added and the nulls kept, so that intervals have width and error rates still hold.
+        near = np.diff(special.ndtr((cells.edges - cells.null) / (2 * rows.resolution)))
+        moved = 0.5 / np.sqrt(rows.count) * nulls
+        smooth, nulls = smooth + (moved + 0.15 * nulls**2) * near, nulls - moved * near.sum()
+    masses = np.hstack([smooth, nulls])
+    return masses / masses.sum(axis=1, keepdims=True)

@@ -64,7 +64,7 @@ def far_tails(rows: Standardised, cells: Cells, widest: float) -> Array:
     if (df := rows.data.error_df()) is not None:
         # Under a Student likelihood the prior's tail must be the heavier.
         heaviness = rows.votes @ (np.minimum(6 / df, 1) ** 2 + 0 * rows.votes)
-        weights += heaviness / (rows.count + 20) * sizes * np.hypot(centres, 1) ** -2
+        weights += heaviness / (rows.count + 3) * sizes * np.hypot(centres, 1) ** -2
     beyond = np.maximum(np.maximum(first - centres, centres - last), 0)
     if in_logs:
         # The evidence for a tiny variance grows slowly, and must not be outrun by the prior.

@@ -6,6 +6,7 @@ all but the plain one.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,24 +21,29 @@ from bestguess.learning.summary import Summary, summarise
 from bestguess.learning.variance_fit import Variances, learn_variance_function
 from bestguess.models.selection import Rule
 from bestguess.numerics.arrays import Array, per_row
+from bestguess.numerics.entropy import log_score
 import os
 
+E = lambda k, d: float(os.environ.get(k, d))
 DEBUG = os.environ.get("DEBUG")
 
 # The prior odds that the errors were computed from the same readings as the values, and follow them.
 _SHARED_NOISE_ODDS = 0.1
-# And that they are overstated, which bunches the values as a cut does.
-_OVERSTATED_ODDS = 0.05
+# And that they are overstated, or a share of the values, which bunches z as a cut does.
+_BUNCHED_ODDS = 0.02
 # And that the spread of a selected population follows the error, as when studies are sized to suit.
 _SIZED_ODDS = 0.1
 # A hypothesis fades out as its chance falls to this.
 _NEGLIGIBLE = 0.08
 _MARGIN = float(os.environ.get("MARGIN", 0.25))
+_TEMPERING = float(os.environ.get("TEMP", 0.04))
 
 
 class Rival(NamedTuple):
     hypothesis: Hypothesis
     log_odds: float
+    shared: float = 0.0
+    """How much of the `log_odds` comes from the tie between the errors and the values."""
     spurious: float = -np.inf
     """The log odds that its evidence belongs to the same hypothesis without a trend."""
 
@@ -49,7 +55,7 @@ def learn_default(passes: Passes, options: Options) -> Fit:
     if isinstance(options.kept, Rule):
         return blend(_faded(_weighed(summary, list(_selected(summary, options.kept, 0.0)), null)))
     rivals = list(_unselected(summary))
-    if options.kept is None and null is not None:
+    if options.kept is None and null is not None and summary.data.errors_given():
         rivals += _possible_cuts(passes, summary)
     fits = _weighed(summary, rivals, null)
     return warned(blend(_faded(fits)), *selection_warnings(fits, allowed_for=True))
@@ -72,8 +78,9 @@ def _entering(screened: float) -> float:
 def _unselected(summary: Summary) -> Iterator[Rival]:
     rows = Standardised.of(summary)
     yield from _with_trends(rows, 0.0)
-    if rows.data.errors_may_follow_values() and (found := _shared_noise(rows)) is not None:
-        yield from _with_trends(Standardised.of(summary, found.hypothesis), found.log_odds)
+    if rows.data.errors_given() and (found := _shared_noise(rows)) is not None:
+        for rival in _with_trends(Standardised.of(summary, found.hypothesis), found.log_odds):
+            yield rival._replace(shared=found.shared)
 
 
 def _with_trends(rows: Standardised, log_odds: float) -> Iterator[Rival]:
@@ -82,7 +89,7 @@ def _with_trends(rows: Standardised, log_odds: float) -> Iterator[Rival]:
     yield Rival(rows.hypothesis, log_odds + stopped)
     for each in found:
         odds = log_odds + each.log_odds + _entering(each.screened)
-        yield Rival(replace(rows.hypothesis, size_trend=each.trend), odds, each.spurious)
+        yield Rival(replace(rows.hypothesis, size_trend=each.trend), odds, spurious=each.spurious)
 
 
 def _shared_noise(rows: Standardised) -> Rival | None:
@@ -101,20 +108,48 @@ def _shared_noise(rows: Standardised) -> Rival | None:
         found := learn_variance_function(variances, (seen.min(), seen.max()), finest, concave=True)
     ) is None:
         return None
-    screened = np.log(_SHARED_NOISE_ODDS) + found.log_bayes_factor
-    if (entering := _entering(screened - 1)) < -100:
+    function, weighted = found.function, partial(np.average, weights=weights)
+    level, error = function.typical, float(np.exp(weighted(np.log(se))))
+    # How far the log of an error moves with one error of the value.
+    coupling = float(function.log(level + error / 10) - function.log(level - error / 10)) * 2.5
+    # The variance of readings of one sign goes as a power of their mean, from the first to the third.
+    power = 2 * coupling * level / error * (seen.min() * seen.max() >= 0)
+    natural = float(ramp(power, 0.2, 0.6) * ramp(power, 5, 3.5))
+    log_odds = np.log(_SHARED_NOISE_ODDS) + natural * E("NAT", 2.5)
+    if (entering := _entering(log_odds + found.log_bayes_factor - 1)) < -100:
         return None
+    rest = np.log(se) - function.log(levels) / 2
+    gain = log_score(rest, weights) - log_score(np.log(se), weights)
+    scatter = float(np.sqrt(weighted((rest - weighted(rest)) ** 2))) + 1e-6
+    # The noise that the errors do not share with the values is about as large as what they do.
+    smoothing = min(E("SM", 1.5) * coupling**2 / (coupling**2 + scatter**2), 1.0)
+    function = replace(
+        function, usual_error=float(np.exp(weighted(rest))), scatter=scatter, smoothing=smoothing
+    )
+    shared = max(min(gain, found.log_bayes_factor), 0.0)
+    if DEBUG:
+        print(
+            "natural",
+            natural,
+            "coupling",
+            coupling,
+            "smoothing",
+            smoothing,
+            "bf",
+            found.log_bayes_factor,
+            "gain",
+            gain,
+        )
     return Rival(
-        Hypothesis(found.function), screened + entering + _MARGIN * max(found.log_bayes_factor, 0)
+        Hypothesis(function),
+        log_odds + entering + gain - np.log(rows.count) + natural * _MARGIN * shared,
+        shared,
     )
 
 
 def _possible_cuts(passes: Passes, summary: Summary) -> Iterator[Rival]:
-    if found := cuts.candidates(passes):
-        bunched = np.log(_OVERSTATED_ODDS) + sizes.overstated_errors(Standardised.of(summary))
-        for each in found:
-            odds = each.log_odds + _entering(each.screened) - np.logaddexp(0, bunched)
-            yield from _selected(summary, each.rule, odds)
+    for each in cuts.candidates(passes):
+        yield from _selected(summary, each.rule, each.log_odds + _entering(each.screened))
 
 
 def _selected(summary: Summary, rule: Rule, log_odds: float) -> Iterator[Rival]:
@@ -146,6 +181,13 @@ def _weighed(summary: Summary, rivals: list[Rival], null: float | None) -> list[
             plain = place
         else:
             logs[plain] = np.logaddexp(logs[plain], logs[place] + rival.spurious)
+    selected = np.array([rival.hypothesis.selection is not None for rival in rivals])
+    if selected.any() and not selected.all():
+        bunched = np.log(_BUNCHED_ODDS) + cuts.smooth_evidence(summary)
+        logs[~selected] += np.logaddexp(0, bunched - special.logsumexp(logs[~selected]))
+        if DEBUG:
+            print("bunched", bunched - fits[0].log_evidence)
+    logs /= 1 + _TEMPERING * max(rival.shared for rival in rivals)
     return list(zip(special.softmax(logs).tolist(), fits, strict=True))
 
 

@@ -40,13 +40,11 @@ class Bump:
 
 CENTRE = Unknown(0, 1.5)
 JOHNSON = 0.05
-import os
 
-E = lambda k, d: float(os.environ.get(k, d))
 # The logit of the share of exact nulls.
-NULL_SHARE = Unknown(E("NM", -1.2), E("NS", 2.2))
+NULL_SHARE = Unknown(-1.1, 2.6)
 # How far a population that is anchored may lie from the null.
-OFF_NULL = Unknown(0, E("OFF", 0.1))
+OFF_NULL = Unknown(0, 0.1)
 
 
 @dataclass(frozen=True)
@@ -61,6 +59,7 @@ class Shape:
     upward: float = 1.0
     anchored: bool = False
     """Whether it lies about the null, with its widths in units of the values' distance from it."""
+    null_share: Unknown = NULL_SHARE
 
     @property
     def lopsided(self) -> bool:
@@ -86,7 +85,7 @@ def usual_shapes(outlook: Outlook) -> list[Shape]:
     shapes = [replace(shape, upward=outlook.upward) for shape in shapes]
     if outlook.selected:
         return [
-            *(replace(shape, odds=shape.odds * E("SU", 0.1)) for shape in shapes),
+            *(replace(shape, odds=shape.odds * 0.1) for shape in shapes),
             *_selected_shapes(),
         ]
     if outlook.nulls:
@@ -98,21 +97,31 @@ def usual_shapes(outlook: Outlook) -> list[Shape]:
 
 
 def _anchored_shapes() -> list[Shape]:
-    """Effects, which are as likely to go one way as the other."""
+    """Effects about the null, or many exact nulls with the rest around them or to one side."""
     normal = Bump(Unknown(-0.5, 0.9))
     heavy = Bump(Unknown(-0.7, 0.9), log_tail=Unknown(-0.4, 0.4), curb=JOHNSON)
-    return [Shape(E("AN", 3), (normal,), anchored=True), Shape(E("AH", 2), (heavy,), anchored=True)]
+    slab = Bump(Unknown(0.6, 0.7), log_tail=Unknown(-0.2, 0.3))
+    side_slab = Bump(Unknown(-0.5, 0.7), Unknown(2.2, 1), skew=Unknown(0.3, 0.6))
+    cluster = Bump(Unknown(-1.1, 0.6), Unknown(1.3, 0.5))
+    most, half = Unknown(1.6, 1.3), Unknown(-0.3, 1)
+    return [
+        Shape(2, (normal,), anchored=True),
+        Shape(1.5, (heavy,), anchored=True),
+        Shape(1, (slab,), anchored=True, null_share=most),
+        Shape(2, (side_slab,), upward=0.5, anchored=True, null_share=most),
+        Shape(5, (cluster,), upward=0.5, anchored=True, null_share=half),
+    ]
 
 
 def _selected_shapes() -> list[Shape]:
     """Effects of which only the largest are seen."""
-    normal = Bump(Unknown(E("S1", -0.7), 0.6))
-    heavy = Bump(Unknown(E("S2", -1.2), 0.7), log_tail=Unknown(-0.5, 0.4), curb=JOHNSON)
+    normal = Bump(Unknown(-0.7, 0.6))
+    heavy = Bump(Unknown(-1.2, 0.7), log_tail=Unknown(-0.5, 0.4), curb=JOHNSON)
     core, rest = Bump(Unknown(-1.5, 0.7)), Bump(Unknown(-0.2, 0.6), log_share=Unknown(-1.5, 1.5))
     return [
-        Shape(E("O1", 6), (normal,), anchored=True),
-        Shape(E("O2", 6), (heavy,), anchored=True),
-        Shape(E("O3", 6), (core, rest), anchored=True),
+        Shape(6, (normal,), anchored=True),
+        Shape(6, (heavy,), anchored=True),
+        Shape(6, (core, rest), anchored=True),
     ]
 
 
@@ -164,4 +173,4 @@ def _clustered_shapes() -> list[Shape]:
         Bump(width, Unknown(-1.1, 0.6), Unknown(-0.3, 1)),
         Bump(width, Unknown(1.4, 0.6), Unknown(-0.7, 1)),
     )
-    return [Shape(2.4, two), Shape(0.4, unlike), Shape(1, three)]
+    return [Shape(3.5, two), Shape(0.4, unlike), Shape(1, three)]

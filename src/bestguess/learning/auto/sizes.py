@@ -119,12 +119,6 @@ def _damped(rows: Standardised, step: Array) -> Array:
     return np.clip(step, -1 / rows.unit, 1 / rows.unit) if rows.data.events() else step
 
 
-def overstated_errors(rows: Standardised) -> float:
-    """The log Bayes factor for errors that are larger than the scatter of the values."""
-    near, centre, between = _level(rows)
-    return near.too_regular(centre, between)
-
-
 def candidates(rows: Standardised) -> list[Candidate]:
     """Trends in the centre, the spread or both, as far as the rows hint at them."""
     if (flat := no_trend(rows)) is None:
@@ -136,6 +130,8 @@ def candidates(rows: Standardised) -> list[Candidate]:
 
     def of_spread(near: _Linearised, shift: Array | float) -> tuple[float, float]:
         """The power, and the log posterior odds that there is one."""
+        if rows.data.events():
+            return 0.0, -np.inf
         heights = near.spread(shift, stretches)[2]
         odds = special.logsumexp(heights[1:]) - heights[0] + np.log(_SPREAD_ODDS / len(heights[1:]))
         return float(special.softmax(heights[1:]) @ _POWERS[1:]), float(odds)

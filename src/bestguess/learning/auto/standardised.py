@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from bestguess.distributions.base import Distribution
+from bestguess.distributions.coordinates import IDENTITY
 from bestguess.learning.fit import Hypothesis, least_spread, ramp
 from bestguess.learning.summary import Summary
 from bestguess.models.likelihood import Likelihood
@@ -63,6 +64,10 @@ class Standardised:
         rough = max((high - low) / 2, error)
         capped = np.clip(values / rough, -6, 6)
         unit = max(rough * np.sqrt(shares @ (capped - shares @ capped) ** 2), error)
+        if data.scale is not IDENTITY:
+            # A few precise rows may agree by chance, where populations commonly span a unit of the log.
+            unit = np.hypot(unit, 2.5 * (votes**2 / weights).sum())
+        unit *= 1 + 8 * (votes**2 / weights).sum() ** 2
         values, errors, data = values / unit, errors / unit, data.take(order)
         return cls(
             data, hypothesis, origin, unit, error / unit, values, errors, weights, votes, inlier

@@ -44,7 +44,7 @@ class NormalMeasurement(Likelihood):
     def chance_of_more(self, truth: Array, ties: Array) -> Array:
         return self.error_cdf((self._equivalent(truth) - self.value) / self.se)
 
-    def errors_may_follow_values(self) -> bool:
+    def errors_given(self) -> bool:
         return True
 
     def _equivalent(self, truth: Numbers) -> Numbers:
@@ -117,7 +117,7 @@ class NormalMeasurement(Likelihood):
         return replace(self, value=raw, se=information**-0.5)
 
     def following(self, function: VarianceFunction) -> Self:
-        return replace(self, variance_function=function)
+        return replace(self, se=function.smoothed(self.value, self.se), variance_function=function)
 
     def component(self, centre: Numbers, width: Numbers) -> Distribution:
         return Normal(centre, width)

@@ -69,7 +69,9 @@ class PoissonMeasurement(Likelihood):
         return -1
 
     def reweighted(self, raw: Array, information: Array) -> Self:
-        return type(self)(raw * information, information)
+        # The likelihood of a negative binomial total leans the other way, by up to one event.
+        count, lost = raw * information, np.nan_to_num(1 - information / self.exposure)
+        return type(self)(count + lost * count / (count + 1), information)
 
     def linearised(self, centre: Numbers) -> tuple[Array, Array]:
         expected = self.exposure * np.exp(centre)

@@ -1,6 +1,7 @@
 """A measurement whose standard error is estimated: (value − truth)/se is Student's t."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -13,13 +14,15 @@ from bestguess.distributions.symmetric import Student
 from bestguess.models.likelihood import Likelihood, Piece
 from bestguess.models.measurements.normal import NormalMeasurement
 from bestguess.numerics.arrays import Array, Numbers, floats, quiet
-from bestguess.numerics.special import log_gamma_peak
+from bestguess.numerics.special import log_gamma_peak, log_upper_gamma
 
 # From here a Student likelihood is normal to every digit that matters.
 MOST_DF = 1e12
 # The log of the share of a row's likelihood that its normal terms may leave out.
 _NEGLECTED = 18.0
 _MOST_TERMS = 160
+# A true error that is bounded is at most this many times its estimate.
+_BOUND = 6.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +30,26 @@ class StudentMeasurement(NormalMeasurement):
     """It is a mixture of normal measurements, and so has all their conjugate priors."""
 
     df: Array
+    bounded: bool = field(default=False, kw_only=True)
+    """Whether the true error cannot be many times its estimate. The tails are then normal, so
+    that a row far from the rest is never taken for a fluke."""
+
+    def log_likelihood(self, truth: Numbers) -> Array:
+        whole = super().log_likelihood(truth)
+        if not self.bounded:
+            return whole
+        # The share of the posterior of the precision that is left, over that of its prior.
+        squares = self.df + ((self._equivalent(truth) - self.value) / self.se) ** 2
+        left = log_upper_gamma((self.df + 1) / 2, self._least_precision * squares / 2)
+        return whole + left - self._log_left
+
+    @property
+    def _least_precision(self) -> Array:
+        return np.minimum(self.df / 2.5, 1) ** 4 / _BOUND**2
+
+    @property
+    def _log_left(self) -> Array:
+        return log_upper_gamma(self.df / 2, self._least_precision * self.df / 2)
 
     def alone(self) -> Distribution:
         return Student(self.value, self.se, self.df)
@@ -79,7 +102,7 @@ class StudentMeasurement(NormalMeasurement):
 
     @quiet
     def _terms(self, components: Distribution, stretch: Numbers) -> tuple[Array, Array]:
-        """The trapezoid rule over the log precision, as (terms, rows) log weights and nodes."""
+        """A quadrature rule over the log precision, as (terms, rows) log weights and nodes."""
         half = self.df / 2
         # A distant prior is reached by a low precision, so the rule must go that far down.
         centres = np.atleast_2d(components.mode())
@@ -92,19 +115,32 @@ class StudentMeasurement(NormalMeasurement):
         lowest = np.minimum(conflict, kept) - _NEGLECTED / (half + 0.5)
         lowest -= np.minimum(reach, 1.0)
         highest = np.log1p(reach + _NEGLECTED / half)
-        wanted = (highest - lowest) * np.sqrt(half + 3.5)
+        if self.bounded:
+            lowest = np.maximum(lowest, np.log(self._least_precision))
+        wanted = (highest - lowest) * np.sqrt(half + 3.5) * (1.5 if self.bounded else 1)
         count = int(min(np.nan_to_num(wanted).max(initial=2), _MOST_TERMS)) + 2
-        nodes = lowest + (highest - lowest) * np.linspace(0, 1, count)[:, None]
-        height = log_gamma_peak(half)
-        step = (highest - lowest) / (count - 1)
-        return half * (nodes - np.expm1(nodes)) + height + np.log(step), nodes
+        places, weights = _rule(count, self.bounded)
+        nodes = lowest + (highest - lowest) * places
+        height = log_gamma_peak(half) - (self._log_left if self.bounded else 0.0)
+        return half * (nodes - np.expm1(nodes)) + height + np.log(
+            (highest - lowest) * weights
+        ), nodes
+
+
+@cache
+def _rule(count: int, cut_off: bool) -> tuple[Array, Array]:
+    """Nodes and weights from 0 to 1. The trapezoid rule is best where both ends fade away."""
+    if not cut_off:
+        return np.linspace(0, 1, count)[:, None], np.full((count, 1), 1 / (count - 1))
+    nodes, weights = np.polynomial.legendre.leggauss(count)
+    return (nodes[:, None] + 1) / 2, weights[:, None] / 2
 
 
 @dataclass(frozen=True, eq=False)
 class ReadingsMeasurement(StudentMeasurement):
     """The mean of a known number of readings. That number is its size, as its error is noisy."""
 
-    def errors_may_follow_values(self) -> bool:
+    def errors_given(self) -> bool:
         return False
 
     def log_size(self) -> Array:
