@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from bestguess.learning.significance import ONLY_SIGNIFICANT, selection_warnings
 
 from bestguess import priors, shrink
 from bestguess.learning.observed import Observed
 from bestguess.learning.passes import InMemory
-from bestguess.learning.significance import ONLY_SIGNIFICANT, selection_warnings
 from bestguess.models.measurements.normal import NormalMeasurement
 
 

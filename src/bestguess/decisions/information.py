@@ -7,10 +7,10 @@ import numpy as np
 from scipy import special
 
 from bestguess.decisions.bells import Bells
-from bestguess.decisions.outcomes import Outcome, Reading
 from bestguess.distributions.base import QUADRATURE, Distribution, Question
 from bestguess.distributions.composite import Repeated
 from bestguess.distributions.coordinates import IDENTITY
+from bestguess.models.outcomes import Outcome, Reading
 from bestguess.numerics.arrays import Array, floats, per_row, quiet, row_count, stack, take
 from bestguess.numerics.roots import root_between
 

@@ -11,7 +11,7 @@ from bestguess.learning.model import Model
 from bestguess.learning.observed import Observed
 from bestguess.learning.population import Population
 from bestguess.models.likelihood import Likelihood
-from bestguess.numerics.arrays import Array, Indices, floats, quiet
+from bestguess.numerics.arrays import Array, Indices, Mask, floats, quiet, take
 
 MOST_ROWS = 2000
 _NODES = 201
@@ -20,6 +20,7 @@ _FARTHEST = 7.0
 _ALARM = 1e-3
 # A row that is moved by fewer of its standard errors than this is still within reach of its value.
 _DRAGGED = 3.0
+_MOVED = 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,8 @@ def check(population: Population, rows: Observed) -> Check | None:
     Counts are spread at random within their ties (Dunn and Smyth 1996), with a fixed seed.
     """
     rng = np.random.default_rng(0)
-    if not (places := sampled_rows(rows, MOST_ROWS, rng)).size:
+    units = np.where(rows.data.usable() & ~rows.missing(), rows.weight, 0.0)
+    if not (places := sampled_rows(units, MOST_ROWS, rng)).size:
         return None
     chances = np.full(places.size, np.nan)
     sample = replace(rows.take(places), weight=np.ones(places.size))
@@ -78,9 +80,27 @@ def check(population: Population, rows: Observed) -> Check | None:
     return Check(places[known], scores, outside, faults)
 
 
-def sampled_rows(rows: Observed, most: int, rng: np.random.Generator) -> Indices:
+def moved_too_far(model: Model, rows: Observed, guesses: Array, count: float) -> Mask:
+    """Were the guesses true, under one table in 200 would have any row so far from its own."""
+    assert model.fit is not None
+    data, moved = rows.data, np.zeros(rows.size, np.bool_)
+    value, se = data.working()
+    # Only rows that have moved by a few errors are worth the exact tail.
+    far = np.flatnonzero((np.abs(data.scale.forward(guesses) - value) > 1.5 * se) & data.usable())
+    if far.size:
+        data, tails = take(data, far), np.zeros(far.size)
+        for chance, fit in model.fit.rivals():
+            read = fit.hypothesis.read(data)
+            at_least, more = (read.chance_of_more(guesses[far], np.full(1, tie)) for tie in (1, 0))
+            # A selection has had many more rows in which to find luck.
+            tails += chance * np.minimum(at_least, 1 - more) / fit.share_kept
+        moved[far] = 2 * count * tails < _MOVED
+    return moved
+
+
+def sampled_rows(units: Array, most: int, rng: np.random.Generator) -> Indices:
     """One unit from each of many equal stretches. A row that stands for several may recur."""
-    reached = np.cumsum(np.where(rows.data.usable() & ~rows.missing(), rows.weight, 0.0))
+    reached = np.cumsum(units)
     count = min(int(np.ceil(reached[-1])), most)
     marks = (np.arange(count) + rng.random(count)) * reached[-1] / count
     return reached.searchsorted(marks, side="right")
@@ -133,8 +153,8 @@ def _advice(population: Population) -> str:
     if population.family != "auto":
         return "Leave out `prior`: the default can follow clusters and outliers."
     return (
-        "Check the rows and their errors, and tell apart different kinds of row with `within` or "
-        "`covariates`."
+        "Check that the errors are standard errors, and that the rows are independent. Tell apart "
+        "different kinds of row with `within` or `covariates`."
     )
 
 

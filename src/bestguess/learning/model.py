@@ -79,6 +79,11 @@ class Model:
             self.fit.predictive.parts[0].components, flat.Flat
         )
 
+    @property
+    def differs_by_row(self) -> bool:
+        rivals = self.fit.rivals() if self.fit else []
+        return self.trend is not None or any(fit.hypothesis.size_trend for _, fit in rivals)
+
     def _informed(self, rows: Observed) -> Distribution:
         if self.fit is None:
             return rows.data.alone()

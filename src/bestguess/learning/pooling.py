@@ -25,7 +25,6 @@ from bestguess.numerics.arrays import Array, Mask, floats, per_row, quiet, share
 from bestguess.numerics.entropy import log_score
 from bestguess.numerics.roots import find_root
 
-
 # How far variances are taken to agree, within a factor of e or so, before the rows are seen.
 _USUAL_DF = 6.0
 # What the others' variance is worth to a unit that is far from them.
@@ -81,9 +80,10 @@ def _estimated(rows: Observed) -> StudentMeasurement:
     return rows.data
 
 
-def borrows(data: StudentMeasurement) -> Mask:
+def borrows(data: Likelihood) -> Mask:
     """The rows with no usable estimate of their error: one reading, or readings that tie."""
-    return (data.se == 0) | ((data.df == 0) & np.isfinite(data.se))
+    se = data.working()[1]
+    return (se == 0) | ((data.error_df() == 0) & np.isfinite(se))
 
 
 def learn_noise(passes: Passes, *, share: float, of_readings: bool) -> Noise | None:

@@ -44,6 +44,8 @@ class Population:
     rounding: Rounding | None = None
     count: float = 0.0
     """The units in the whole table."""
+    repeated: bool = False
+    """Whether they may have several rows."""
 
     @cached_property
     def prior(self) -> Prior:
@@ -168,6 +170,7 @@ def learn_population(
         # A given prior has an answer of its own where no reading shows the step.
         rounding=None if given and rounding == Rounding(0.0) else rounding,
         count=count,
+        repeated=repeated,
     )
     if isinstance(prior, Population):
         return known

@@ -29,3 +29,8 @@ class Events:
     def placed(self, values: Array, pooled: float) -> Array:
         """How far beyond its working value the truth of a row without events may be expected."""
         return self.side * np.logaddexp(0, self.side * (pooled - values)) * self.absence
+
+
+def corrected(counts: Array) -> Array:
+    """Add the continuity correction to quantiles, fading it out so that 0 can be inside."""
+    return counts + np.clip(counts, 0, 0.5)

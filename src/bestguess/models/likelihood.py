@@ -14,6 +14,7 @@ from bestguess.distributions.mixture import Mixture
 from bestguess.distributions.point import Point
 from bestguess.models.divergences import Divergence
 from bestguess.models.events import Events
+from bestguess.models.outcomes import Outcome
 from bestguess.models.quantity import Quantity
 from bestguess.models.variance_function import VarianceFunction
 from bestguess.numerics.arrays import Array, Batch, Mask, Numbers, floats, per_row
@@ -46,6 +47,8 @@ class Likelihood(Batch):
     """The intrinsic discrepancy per unit of `information`; None for half the squared error."""
     conjugate_name: ClassVar[str]
     """What the family of `component` is called."""
+    size_name: ClassVar[str]
+    """What `sizes` are called."""
     null: ClassVar[float | None] = None
     """The value of no effect, at which any share of the truths may lie exactly."""
     upward: ClassVar[float] = 0.5
@@ -61,6 +64,18 @@ class Likelihood(Batch):
 
     def chance_of_more(self, truth: Array, ties: Array) -> Array:
         """The chance that a repeat gives more. An equal count does so by the share `ties`."""
+        raise NotImplementedError
+
+    def next_outcome(self, amount: float | None) -> Outcome:
+        """One more reading, or as many trials or as much exposure again; or `amount` of those."""
+        raise NotImplementedError
+
+    def sizes(self) -> Array:
+        """What sets each row's precision, as its user would state it."""
+        return self.information()
+
+    def noise_limits(self, truth: float, sizes: Array, tails: Array) -> Array:
+        """Quantiles of the raw value at each of these `sizes`. Those of counts are smoothed."""
         raise NotImplementedError
 
     def on_scale(self) -> Callable[[Array], Array] | None:

@@ -57,6 +57,8 @@ class Rule:
         )
 
     def __str__(self) -> str:
+        if self.partial:
+            return "mostly-significant"
         if self.on == "p" and not self.side:
             return f"p < {2 * special.ndtr(-self.cut):.2g}"
         name = "value" if self.on == "value" else "z"

@@ -34,7 +34,7 @@ class Outcome:
     sentences: list[str] = field(default_factory=list)
     """What the rows' notes say, and how the answers were made."""
     warnings: tuple[str, ...] = ()
-    """Reasons to doubt the learned prior."""
+    """Reasons to doubt the answers."""
     notes: Counter[str] = field(default_factory=Counter)
     """How many rows have each note."""
     guarded: int = 0
@@ -43,7 +43,8 @@ class Outcome:
     @classmethod
     def of(cls, result: Result, options: Mapping[str, Any]) -> "Outcome":
         notes = Counter(result.asked(**options).notes.counts(result.layout.size))
-        return cls(sentences=list(result.method()), warnings=result.warnings, notes=notes)
+        warnings = result.shrinkage.warnings_of_fit if result.shrinkage else ()
+        return cls(sentences=list(result.method()), warnings=warnings, notes=notes)
 
     def showing(self, frame: pl.DataFrame, request: Request) -> "Outcome":
         """This outcome of a whole table, with any selected rows as its head."""
@@ -60,8 +61,8 @@ Written = tuple[Outcome, list[Path]]
 """An outcome, and the files in scratch that hold its answers."""
 
 
-def combined(outcomes: Iterable[Outcome]) -> Outcome:
-    """The outcome of several parts, in their order."""
+def combined(outcomes: Iterable[Outcome], faults: Iterable[str] = ()) -> Outcome:
+    """The outcome of several parts, in their order, with the `faults` of the whole table."""
     whole = Outcome()
     for each in outcomes:
         heads = [head for head in (whole.head, each.head) if head.width]
@@ -73,7 +74,9 @@ def combined(outcomes: Iterable[Outcome]) -> Outcome:
             notes=whole.notes + each.notes,
             guarded=whole.guarded + each.guarded,
         )
-    return replace(whole, sentences=[*remarks(whole.notes, whole.rows), *whole.sentences])
+    warnings = tuple(dict.fromkeys([*whole.warnings, *faults]))
+    said = [*remarks(whole.notes, whole.rows), *warnings, *whole.sentences]
+    return replace(whole, sentences=list(dict.fromkeys(said)), warnings=warnings)
 
 
 @dataclass(frozen=True)

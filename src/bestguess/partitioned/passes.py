@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from bestguess.learning.check import MOST_ROWS, sampled_rows
 from bestguess.learning.observed import Categories, Covariate, Observed
 from bestguess.learning.passes import Change, InMemory, Passes, Total
 from bestguess.numerics.arrays import per_row, shared
@@ -44,6 +45,22 @@ class Spilled(Passes):
 
     def changed(self, change: Change) -> Passes:
         return replace(self, changes=(*self.changes, change))
+
+    def sample(self, count: float) -> Observed:
+        """Rows enough to check the fit of a table of `count` units: all of a short one."""
+
+        def of_part(part: Observed) -> list[Observed]:
+            if count <= 5 * MOST_ROWS:
+                return [part]
+            # Seeded by the rows, so that the rounding falls differently in each part.
+            rng = np.random.default_rng(part.data.columns()[0][:8].copy().view(np.uint64))
+            wanted = np.nansum(part.weights) * 2 * MOST_ROWS / count
+            rows = sampled_rows(np.nan_to_num(part.weights), int(wanted + rng.random()), rng)
+            return [_compact(replace(part.take(rows), weight=np.ones(1)))] if rows.size else []
+
+        parts = self.total(of_part)
+        assert parts
+        return _joined(parts)
 
     def group_sizes(self) -> Counter[str]:
         """The rows of each label of `within`, in order of first appearance."""

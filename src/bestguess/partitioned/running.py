@@ -159,6 +159,7 @@ def _at_once(
     known = replace(
         Outcome.of(result, options),
         sentences=result.sentences(**options),
+        warnings=result.warnings,
         prior=result.prior if result.shrinkage else None,
     )
     outcome, parts = writer.write(frame, table, 0, known)

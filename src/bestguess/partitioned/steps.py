@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bestguess.errors import InputError, unknown_name
+from bestguess.learning.check import check
 from bestguess.learning.observed import Categories
 from bestguess.learning.population import Population
 from bestguess.numerics.arrays import Indices
@@ -71,7 +72,8 @@ class Steps:
         if not self.by and len(seen.chunks) > 1 and len(population.every_model()) > _FEW_GROUPS:
             buckets = self._groups(seen, job.context["within"], passes.group_sizes())
         solve = partial(_shrunk, job=job, population=population)
-        outcome, parts = self._answers(seen, buckets, solve)
+        found = check(population, population.adjusted(passes.sample(population.count)))
+        outcome, parts = self._answers(seen, buckets, solve, found.faults if found else ())
         return replace(outcome, prior=population.prior), parts
 
     @property
@@ -123,7 +125,9 @@ class Steps:
 
         return regrouped(self.workers, seen.chunks, seen.reading, bucket_of)
 
-    def _answers(self, seen: Survey, buckets: list[Bucket] | None, solve: Solve) -> Written:
+    def _answers(
+        self, seen: Survey, buckets: list[Bucket] | None, solve: Solve, faults: Sequence[str] = ()
+    ) -> Written:
         reading, workers = seen.reading, self.workers
         writer = replace(self.writer, types=reading.types)
         answering = _Answering(reading, solve, self.options, writer, keeps_rows=not self.by)
@@ -134,7 +138,7 @@ class Steps:
             shelves, said = zip(*answered, strict=True)
             homes = [(seen.chunks[number], own) for number, own in by_number(shelves).items()]
             written = list(workers.map("Writing", answering.home, homes))
-        outcome = combined([*said, *(own for own, _ in written)])
+        outcome = combined([*said, *(own for own, _ in written)], faults)
         parts = [path for _, paths in written for path in paths]
         return outcome, parts
 

@@ -3,16 +3,10 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import special
 
 from bestguess.errors import InputError
 from bestguess.models.likelihood import Likelihood
-from bestguess.models.measurements.binomial import BinomialMeasurement
-from bestguess.models.measurements.normal import NormalMeasurement
-from bestguess.models.measurements.poisson import PoissonMeasurement
-from bestguess.models.measurements.student import StudentMeasurement
-from bestguess.models.measurements.variance import VarianceMeasurement
-from bestguess.numerics.arrays import Array, floats, per_row, take
+from bestguess.numerics.arrays import Array, per_row, take
 from bestguess.plots import style
 from bestguess.plots.axis import Scale
 from bestguess.plots.canvas import Picture
@@ -32,8 +26,7 @@ def funnel(subject: Subject) -> Picture:
     usable = np.flatnonzero(observed.data.usable())
     rows, observed = rows[usable], take(observed, usable)
     data = observed.data
-    label, sizes = _precision(data)
-    sizes = per_row(sizes, rows.size)
+    label, sizes = data.size_name, per_row(data.sizes(), rows.size)
     if not rows.size or sizes.max() < 1.001 * sizes.min():
         raise InputError(
             "A funnel needs rows that differ in precision, and these do not. "
@@ -44,7 +37,7 @@ def funnel(subject: Subject) -> Picture:
     levels = np.maximum(up.grid(80), sizes.min() / 100)
     centre = _centre(subject, data, observed.weights)
     tails = np.array([[1 - subject.level], [1 + subject.level]]) / 2
-    limits = subject.shown(noise_limits(data, centre, levels, tails))
+    limits = subject.shown(data.noise_limits(centre, levels, tails))
     source = "Pooled" if subject.centre is None else "Population's"
     middle = subject.shown(np.array([centre]))
     # With few rows there is room for the whole funnel.
@@ -56,7 +49,7 @@ def funnel(subject: Subject) -> Picture:
         up.apply(
             ax, "y", label + (" of the log" if subject.result.quantity.name == "true ratio" else "")
         )
-        if isinstance(data, NormalMeasurement):
+        if label == "Standard error":
             ax.invert_yaxis()
         band = np.clip(limits, across.low, across.high)
         noise = f"Noise alone ({percent(subject.level)})"
@@ -83,14 +76,6 @@ def funnel(subject: Subject) -> Picture:
     return Picture("Measurements by their precision", draw, scope.strip(), reading)
 
 
-def _precision(data: Likelihood) -> tuple[str, Array]:
-    if isinstance(data, NormalMeasurement):
-        return "Standard error", data.se
-    if isinstance(data, VarianceMeasurement):
-        return "Degrees of freedom", data.df
-    return "Trials" if isinstance(data, BinomialMeasurement) else "Exposure", data.information()
-
-
 def _centre(subject: Subject, data: Likelihood, weights: Array) -> float:
     """The population's centre on the likelihood's scale, or else the rows' pooled value."""
     if subject.centre is not None:
@@ -98,26 +83,3 @@ def _centre(subject: Subject, data: Likelihood, weights: Array) -> float:
     raw = per_row(data.raw(), weights.size)
     counted_as = weights if weights.any() else np.ones(weights.size)
     return float(np.average(raw, weights=counted_as * data.information()))
-
-
-def noise_limits(data: Likelihood, truth: float, sizes: Array, tails: Array) -> Array:
-    """Quantiles of the raw value at each precision, if `truth` held. Counts are smoothed.
-
-    >>> data = NormalMeasurement(np.zeros(1), np.ones(1))
-    >>> noise_limits(data, 110, np.array([10.0]), np.array([0.025, 0.975])).round(1).tolist()
-    [90.4, 129.6]
-    """
-    if isinstance(data, BinomialMeasurement):
-        return np.minimum(_smoothed(floats(special.bdtrik(tails, sizes, truth))) / sizes, 1)
-    if isinstance(data, PoissonMeasurement):
-        return _smoothed(floats(special.pdtrik(tails, truth * sizes))) / sizes
-    if isinstance(data, VarianceMeasurement):
-        return truth * special.gammaincinv(sizes / 2, tails) * 2 / sizes
-    if isinstance(data, StudentMeasurement):
-        return truth + sizes * special.stdtrit(np.median(data.df), tails)
-    return truth + sizes * special.ndtri(tails)
-
-
-def _smoothed(counts: Array) -> Array:
-    """Add the continuity correction, fading it out so that a count of 0 can be inside."""
-    return counts + np.clip(counts, 0, 0.5)

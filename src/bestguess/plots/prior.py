@@ -71,7 +71,7 @@ def prior(subject: Subject) -> Picture:
         hide_heights(ax, top, "How common")
 
     scope = []
-    if any(model.trend for model in models) or len(models) > len(curves):
+    if any(model.differs_by_row for model in models) or len(models) > len(curves):
         scope.append("The prior differs from row to row; this is its average.")
     if rows.size < subject.answered.size:
         scope.append(f"Bars count a random {rows.size:,} rows.")

@@ -11,7 +11,6 @@ from bestguess.distributions.base import Distribution
 from bestguess.errors import InputError
 from bestguess.learning.model import Model
 from bestguess.models.belief import MappedBelief
-from bestguess.models.measurements.variance import VarianceMeasurement
 from bestguess.numerics.arrays import Array, Indices, per_row, take
 from bestguess.numerics.caching import cached_property
 from bestguess.plots import style
@@ -203,7 +202,7 @@ class Subject:
         if quantity.lower < 0 or quantity.upper < np.inf:
             return linear
         if "ratio" in quantity.name.split() or (
-            shrinkage is not None and isinstance(shrinkage.rows.data, VarianceMeasurement)
+            shrinkage is not None and shrinkage.population.subject == "variances"
         ):
             return replace(linear, log=True)
         rows = self.sample(self.answered, 50)
@@ -225,6 +224,9 @@ class Subject:
             shape = model.trend.shape
             if shape.terms or shape.se_slope:
                 return None
+        trends = (fit.hypothesis.size_trend for _, fit in model.fit.rivals())
+        if any(trend and trend.coefficients for trend in trends):
+            return None
         return self.middle(self.priors(self.sample(self.answered, 1))[0][2])
 
     def middle(self, prior: Distribution) -> float:
@@ -251,12 +253,13 @@ class Subject:
             return None
 
     def mark_threshold(self, ax: "Axes", side: str = "x") -> None:
-        if self.threshold is not None:
-            line = ax.axvline if side == "x" else ax.axhline
-            label = f"Threshold, {rounded(self.threshold, 0)}"
-            line(self.threshold, label=label, **style.THRESHOLD)
+        line = ax.axvline if side == "x" else ax.axhline
+        edges = sorted(set(self.answers.edges.values()))
+        label = f"Threshold, {' and '.join(rounded(edge, 0) for edge in edges)}"
+        for edge in edges:
+            line(edge, label=label if edge == edges[0] else None, **style.THRESHOLD)
 
     @property
     def landmarks(self) -> list[float]:
         """The values that an axis should reach: the population's centre and the threshold."""
-        return [value for value in (self.centre, self.threshold) if value is not None]
+        return [x for x in (self.centre, *self.answers.edges.values()) if x is not None]

@@ -54,7 +54,6 @@ def write(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    faults = subject.check.faults if subject.check else ()
     notes = answers.notes.counts(size)
 
     def said(sentence: str) -> list[str]:
@@ -67,7 +66,7 @@ def write(
         ),
         size=counted(size, "row") if size > 1 else "",
         findings=[safe(sentence) for sentence in result.findings(**options)],
-        warnings=[said(warning) for warning in dict.fromkeys([*result.warnings, *faults])],
+        warnings=[said(warning) for warning in result.warnings],
         pictures=[(picture, as_svg(picture)) for picture in _pictures(subject)],
         table=excerpt(subject),
         notes=[(said(text), counted(count, "row")) for text, count in notes.items()],

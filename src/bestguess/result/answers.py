@@ -7,6 +7,7 @@ import numpy as np
 
 from bestguess.decisions import choices, intervals, points, selection
 from bestguess.decisions.evidence import Evidence, test
+from bestguess.decisions.steps import unmapped
 from bestguess.errors import unknown_name
 from bestguess.losses import Loss
 from bestguess.models.belief import Belief
@@ -22,6 +23,10 @@ if TYPE_CHECKING:
     from bestguess.result.result import Result
 
 _KINDS = ("equal-tailed", "shortest", "intrinsic")
+_MOVED = (
+    "The prior moves it further than its own noise can explain. Check the row and its error: if "
+    "they are right, it is not like the others."
+)
 _ENDLESS_LOSS = (
     "An expected loss is infinite, as the posterior's tail is heavy. "
     "To weigh only which side is right, set `cost_by` to mistake."
@@ -63,6 +68,16 @@ class Answers:
     @cached_property
     def guess(self) -> Array:
         return per_row(points.point(self.belief, self.loss), self.size)
+
+    @property
+    def _usual_guess(self) -> Array:
+        """On the likelihood's scale and under its default loss, since others move it on purpose."""
+        belief, steps = unmapped(self.belief)
+        if self.request.loss is None and not steps:
+            return self.guess
+        assert self.result.shrinkage is not None
+        loss = points.loss_for(self.result.shrinkage.rows.data.quantity, None)
+        return per_row(points.point(belief, loss), self.size)
 
     @cached_property
     def ends(self) -> tuple[Array, Array]:
@@ -178,6 +193,8 @@ class Answers:
     def notes(self) -> Notes:
         """The result's notes, and one wherever a posterior has no answer to what was asked."""
         notes = self.result.notes if self.rows is None else self.result.notes.take(self.rows)
+        if (shrinkage := self.result.shrinkage) is not None:
+            notes = notes.add(shrinkage.moved_too_far(self._usual_guess, self.rows), _MOVED)
         if self.request.decides:
             endless = np.broadcast_to(np.isinf(self.losses).any(axis=0), self.size)
             notes = notes.add(endless, _ENDLESS_LOSS)

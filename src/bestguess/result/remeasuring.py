@@ -8,14 +8,6 @@ from scipy import special
 
 from bestguess.decisions import information
 from bestguess.decisions.choices import Stakes
-from bestguess.decisions.outcomes import (
-    Events,
-    LogVariance,
-    Outcome,
-    Reading,
-    Successes,
-    outcome_like,
-)
 from bestguess.decisions.steps import backwards, forwards, reverses, unmapped
 from bestguess.distributions.beta import Beta
 from bestguess.distributions.coordinates import opening
@@ -23,6 +15,13 @@ from bestguess.distributions.gamma import Gamma
 from bestguess.distributions.mapped import Affine
 from bestguess.errors import InputError
 from bestguess.models.belief import Belief, PartialBelief
+from bestguess.models.outcomes import (
+    Count,
+    LogVariance,
+    Outcome,
+    Reading,
+    Successes,
+)
 from bestguess.models.posterior import MeasuredBelief
 from bestguess.models.reference.model import Solved
 from bestguess.models.reference.poisson import ExpectedCount
@@ -65,14 +64,14 @@ def value_of_measurement(
 
 def _next_outcome(belief: Belief, amount: float | None) -> Outcome:
     if isinstance(belief, MeasuredBelief):
-        return outcome_like(belief.data, amount)
+        return belief.data.next_outcome(amount)
     more = np.full(1, amount or 1.0)
     answered = (belief.source if isinstance(belief, PartialBelief) else belief).posterior
     match answered:
         case Beta():
             return Successes(more if amount else floats(belief.observations))
         case Affine(source=Solved(model=ExpectedCount())):
-            return Events(more if amount else floats(belief.observations))
+            return Count(more if amount else floats(belief.observations))
         case Gamma(power=power) if power < 0:
             return LogVariance(more, -1 / power)
     # Otherwise further readings act about as a normal measurement, as precise as those in hand.

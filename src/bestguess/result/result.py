@@ -93,9 +93,8 @@ class Result:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        """Reasons to doubt the learned prior. They are also in the table's `note` column."""
-        fits = self.shrinkage.fits if self.shrinkage else []
-        return tuple(dict.fromkeys(warning for fit in fits for warning in fit.warnings))
+        """Reasons to doubt the answers, each with what to try. A misfit in `check` is one."""
+        return () if self.shrinkage is None else self.shrinkage.warnings
 
     def check(self) -> Check:
         """Set the data against what the prior predicts."""
@@ -373,7 +372,8 @@ class Result:
 
     def sentences(self, **options: Any) -> list[str]:
         """The `findings`, the `remarks`, the verdict of the `check`, and the `method`."""
-        said = [*self.findings(**options), *self.remarks(**options), *sentences.of_check(self)]
+        said = [*self.findings(**options), *self.remarks(**options), *self.warnings]
+        said += sentences.of_check(self)
         return list(dict.fromkeys([*said, *self.method()]))
 
     def plot(self, kind: str | None = None, **options: Any) -> Any:
@@ -393,7 +393,8 @@ class Result:
         if (size := self.layout.size) <= _SHOWN_ROWS:
             return short_table(self.table(polars=True)), self.sentences()
         head = short_table(self.table(rows=np.arange(size) < _SHOWN_ROWS, polars=True), size=size)
-        return head, [*sentences.named_remarks(self.notes, self.layout), *self.method()]
+        said = [*sentences.named_remarks(self.notes, self.layout), *self.warnings, *self.method()]
+        return head, list(dict.fromkeys(said))
 
     def __repr__(self) -> str:
         table, said = self._preview()

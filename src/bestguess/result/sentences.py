@@ -96,7 +96,9 @@ def _why(answers: Answers, guess: float, width: float) -> Iterator[str]:
     if (shrinkage := answers.result.shrinkage) is None:
         return
     model, raw = shrinkage.population.models, answers.result.raw
-    if not (isinstance(model, Model) and model.fit and model.has_proper_prior and not model.trend):
+    if not (isinstance(model, Model) and model.fit and model.has_proper_prior):
+        return
+    if model.differs_by_row:
         return
     _, steps = unmapped(answers.result.belief)
     typical, raw = _one(forwards(steps, model.fit.predictive.ppf(0.5))), _one(raw)

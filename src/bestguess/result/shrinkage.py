@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from bestguess.errors import InputError
-from bestguess.learning.check import Check, check
+from bestguess.learning.check import Check, check, moved_too_far
 from bestguess.learning.fit import Fit
 from bestguess.learning.model import Model
 from bestguess.learning.observed import Categories, Observed
 from bestguess.learning.population import Population
-from bestguess.numerics.arrays import Array, floats, per_row, quiet, shared
+from bestguess.numerics.arrays import Array, Indices, Mask, floats, per_row, quiet, shared, take
 from bestguess.numerics.caching import cached_property
 
 # With fewer, the true zeros of a sparse table pass for small effects.
@@ -44,6 +44,26 @@ class Shrinkage:
     @cached_property
     def check(self) -> Check | None:
         return check(self.population, self.rows)
+
+    @property
+    def warnings_of_fit(self) -> tuple[str, ...]:
+        """The warnings that are the same for every part of a table."""
+        of_fits = (warning for fit in self.fits for warning in fit.warnings)
+        return tuple(dict.fromkeys([*self.doubts, *of_fits]))
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self.warnings_of_fit + (self.check.faults if self.check else ())
+
+    @quiet
+    def moved_too_far(self, guesses: Array, rows: Indices | None) -> Mask:
+        """The rows, of those given, that noise could hardly have put so far from their guesses."""
+        part = self.rows if rows is None else take(self.rows, rows)
+        moved = np.zeros(part.size, np.bool_)
+        for own, group, model in self.population.split(part):
+            if model.has_proper_prior:
+                moved[own] = moved_too_far(model, group, guesses[own], self.population.count)
+        return moved
 
     def nulls(self) -> Array:
         """Where each row's prior has a point mass that does not move with a trend; else 0."""

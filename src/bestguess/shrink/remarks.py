@@ -1,20 +1,26 @@
 """What `shrink` says about rows that give no ordinary answer, and about its method."""
 
+from collections import Counter
+
 import numpy as np
 
+from bestguess.distributions.coordinates import IDENTITY
 from bestguess.errors import InputError
+from bestguess.learning.fit import Fit
 from bestguess.learning.model import FEWEST_ROWS, Model
 from bestguess.learning.observed import Categories, Observed
 from bestguess.learning.pooling import borrows
 from bestguess.learning.population import Population
-from bestguess.models.measurements.normal import NormalMeasurement
-from bestguess.models.measurements.student import StudentMeasurement
 from bestguess.numerics.arrays import per_row
 from bestguess.shrink.measured import Measured
 from bestguess.tables.notes import Notes
-from bestguess.tables.text import counted, number
+from bestguess.tables.text import counted, number, percent
 
-_TIED = "A variance of 0, as from rounded readings, so it borrows from the others."
+_TIED = "A variance of 0, as from rounded readings. It counts as a small one, and borrows from the others."
+_FOLLOW_VALUES = (
+    "The errors follow the values, as those of skewed readings do, and the answers allow for that. "
+    "For counts, `shrink.proportions` or `shrink.rates` is more accurate."
+)
 _NO_POSTERIOR = (
     "No proper posterior: the prior rules out these data, or is flat and they are too few. "
     "Give a wider or a proper prior."
@@ -28,8 +34,8 @@ def notes(table: Measured, rows: Observed, population: Population) -> Notes:
     if missing.any():
         information = np.where(missing, np.nan, information)
     found = Notes().add(missing, "A value is missing.")
-    if isinstance(own := table.rows.data, StudentMeasurement):
-        lacking = per_row(borrows(own), rows.size) & ~missing
+    if table.rows.data.error_df() is not None:
+        lacking = per_row(borrows(table.rows.data), rows.size) & ~missing
         if population.noise is None and lacking.any():
             raise InputError(
                 "No unit has two different readings, so the error cannot be estimated. Give `se`."
@@ -76,9 +82,7 @@ def _unseen(rows: Observed, model: Model) -> np.ndarray:
 
 def _improper(rows: Observed, model: Model) -> np.ndarray:
     assert model.fit is not None
-    if isinstance(rows.data, NormalMeasurement) or (
-        model.has_proper_prior and model.fit.predictive.smooth
-    ):
+    if rows.data.scale is IDENTITY or (model.has_proper_prior and model.fit.predictive.smooth):
         return np.zeros(rows.size, np.bool_)
     return ~np.isfinite(model.log_marginal(rows))
 
@@ -95,6 +99,12 @@ def method(population: Population) -> list[str]:
             f"The errors were pooled: {typical} is {number(noise.variance**0.5)}, "
             f"which adds {noise.df:,.1f} degrees of freedom to each unit."
         )
+        if noise.variance_function is not None:
+            sentences.append("That varies with the level of the value, and the errors follow it.")
+    if population.dispersion is not None and population.repeated:
+        sentences.append(
+            "The rows of a unit differ by more than their own errors. Each interval allows for that."
+        )
     if not isinstance(model := population.models, Model):
         return [*sentences, f"Each of {counted(len(model), 'group')} has its own prior."]
     if model.fit is None:
@@ -102,8 +112,30 @@ def method(population: Population) -> list[str]:
     sentences.append(f"The prior is {model.fit.description}.")
     if model.trend is not None and population.given is None:
         sentences.append(f"That prior is relative to a trend in {model.trend.shape.causes}.")
+    sentences += _hypotheses(model.fit)
     if model.fit.gap is not None:
         sentences.append(
             f"Its log-likelihood is within {max(model.fit.gap, 1e-9):.1g} of the best."
         )
     return sentences
+
+
+def _hypotheses(fit: Fit) -> list[str]:
+    """What was found beyond the shape of the prior, with its weight where that is in doubt."""
+    weights: Counter[str] = Counter()
+    for chance, each in fit.rivals():
+        hypothesis, found = each.hypothesis, []
+        if hypothesis.variance_function is not None:
+            found.append(_FOLLOW_VALUES)
+        if (trend := hypothesis.size_trend) is not None:
+            found += ["The prior's centre follows each row's precision."] * bool(trend.coefficients)
+            found += ["The prior's spread follows each row's error."] * bool(trend.power)
+        if (rule := hypothesis.selection) is not None:
+            found.append(f"The prior is that of all rows, of which the table kept: {rule}.")
+        weights.update(dict.fromkeys(found, chance))  # type: ignore[arg-type]
+    return [
+        text
+        if weight > 0.995
+        else f"With a weight of {percent(weight)}: {text[0].lower()}{text[1:]}"
+        for text, weight in weights.items()
+    ]

@@ -10,7 +10,7 @@ from scipy import special, stats
 from bestguess import shrink
 from bestguess.learning.auto.catalogue import Catalogue
 from bestguess.learning.auto.cells import Cells
-from bestguess.learning.auto.flexible import learn_flexible
+from bestguess.learning.auto.rivals import learn_default
 from bestguess.learning.auto.shapes import Bump, Shape, Unknown
 from bestguess.learning.fit import Options
 from bestguess.learning.observed import Observed
@@ -53,7 +53,7 @@ def test_intervals_cover_in_small_tables():
 
 def test_fitted_rows_get_the_average_of_the_scenarios():
     data = NormalMeasurement(np.array([-2, -0.5, 0.3, 1, 4]), np.ones(1))
-    fit = learn_flexible(InMemory(Observed(data, np.ones(1))), Options())
+    fit = learn_default(InMemory(Observed(data, np.ones(1))), Options())
     average = sum(
         chance * update(data, prior).posterior.cdf(0.5) for chance, prior in fit.scenarios()
     )
@@ -63,7 +63,7 @@ def test_fitted_rows_get_the_average_of_the_scenarios():
 def test_scenarios_carry_the_uncertainty_of_the_centre():
     values = np.random.default_rng(0).normal(0, 2, 400)
     data = NormalMeasurement(values, np.ones(1))
-    scenarios = learn_flexible(InMemory(Observed(data, np.ones(1))), Options()).scenarios()
+    scenarios = learn_default(InMemory(Observed(data, np.ones(1))), Options()).scenarios()
     chances, centres = np.array([(chance, prior.mean()[0]) for chance, prior in scenarios]).T
     sd = np.sqrt(chances @ (centres - chances @ centres) ** 2)
     assert sd == pytest.approx(stats.sem(values), rel=0.2)
@@ -112,7 +112,7 @@ def test_intervals_cover_units_that_have_next_to_no_events_in_them():
 def test_a_large_table_gets_the_same_answers_from_a_few_components(name):
     rng = np.random.default_rng(0)
     data = NormalMeasurement(rng.normal(POPULATIONS[name](rng, 2000)), np.ones(1))
-    fit = learn_flexible(InMemory(Observed(data, np.ones(1))), Options())
+    fit = learn_default(InMemory(Observed(data, np.ones(1))), Options())
     few, every = fit.update(data), replace(fit, settled=None).update(data)
     assert few.terms <= every.terms / 2
     assert np.std(few.mean() - every.mean()) < 0.01

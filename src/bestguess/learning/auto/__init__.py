@@ -1,7 +1,7 @@
 """The priors that carry their own uncertainty, for all four quantities."""
 
-from bestguess.learning.auto.rivals import learn_default
 from bestguess.learning.auto.hierarchical import learn_hierarchical
+from bestguess.learning.auto.rivals import learn_default
 from bestguess.learning.fit import Family
 from bestguess.models.measurements.binomial import BinomialMeasurement
 from bestguess.models.measurements.normal import NormalMeasurement

@@ -167,7 +167,7 @@ def candidates(rows: Standardised) -> list[Candidate]:
                 spurious,
             ),
         ]
-    return [each for each in found if each.screened > _FAINT]
+    return found
 
 
 def no_trend(rows: Standardised) -> SizeTrend | None:

@@ -14,8 +14,9 @@ from bestguess.distributions.flat import Flat
 from bestguess.distributions.mixture import Mixture, Part
 from bestguess.distributions.point import Point
 from bestguess.models.divergences import BINOMIAL
-from bestguess.models.events import EVERY, NONE, Events
+from bestguess.models.events import EVERY, NONE, Events, corrected
 from bestguess.models.likelihood import Likelihood, Piece
+from bestguess.models.outcomes import Outcome, Successes
 from bestguess.models.quantity import Quantity
 from bestguess.numerics.arrays import Array, Numbers, floats, per_row
 from bestguess.numerics.special import log_rising
@@ -31,6 +32,7 @@ class BinomialMeasurement(Likelihood):
     quantity = Quantity("proportion", lower=0.0, upper=1.0, default_loss="squared")
     scale = LOGIT
     divergence = BINOMIAL
+    size_name = "Trials"
     conjugate_name = "beta"
 
     @property
@@ -45,13 +47,17 @@ class BinomialMeasurement(Likelihood):
         return Beta(self.successes + 1, self.failures + 1).logpdf(truth) - np.log1p(self.trials)
 
     def chance_of_more(self, truth: Array, ties: Array) -> Array:
-        def at_least(count: Array) -> Array:
-            rest = self.trials - count + 1
-            return np.where(
-                count <= 0, 1.0, np.where(rest <= 0, 0.0, special.betainc(count, rest, truth))
-            )
+        at_least = Successes(self.trials).smooth_tail
+        return ties * at_least(self.successes, truth) + (1 - ties) * at_least(
+            self.successes + 1, truth
+        )
 
-        return ties * at_least(self.successes) + (1 - ties) * at_least(self.successes + 1)
+    def next_outcome(self, amount: float | None) -> Outcome:
+        # Rows that disagree are worth a fraction of their trials.
+        return Successes(np.full(1, amount) if amount else np.ceil(self.trials))
+
+    def noise_limits(self, truth: float, sizes: Array, tails: Array) -> Array:
+        return np.minimum(corrected(floats(special.bdtrik(tails, sizes, truth))) / sizes, 1)
 
     def on_scale(self) -> Callable[[Array], Array] | None:
         if self.shift.any():

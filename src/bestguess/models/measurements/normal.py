@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
+from scipy import special
 
 from bestguess.distributions.base import Distribution
 from bestguess.distributions.coordinates import IDENTITY
@@ -13,6 +14,7 @@ from bestguess.distributions.mapped import Affine
 from bestguess.distributions.symmetric import Laplace, Normal, Uniform
 from bestguess.distributions.truncated import TruncatedNormal
 from bestguess.models.likelihood import Likelihood, Piece
+from bestguess.models.outcomes import Outcome, Reading
 from bestguess.models.quantity import Quantity
 from bestguess.models.variance_function import VarianceFunction
 from bestguess.numerics.arrays import Array, Numbers
@@ -33,6 +35,7 @@ class NormalMeasurement(Likelihood):
     quantity = Quantity("true value", default_loss="squared")
     scale = IDENTITY
     conjugate_name = "normal"
+    size_name = "Standard error"
     null = 0.0
 
     def raw(self) -> Array:
@@ -43,6 +46,18 @@ class NormalMeasurement(Likelihood):
 
     def chance_of_more(self, truth: Array, ties: Array) -> Array:
         return self.error_cdf((self._equivalent(truth) - self.value) / self.se)
+
+    def next_outcome(self, amount: float | None) -> Outcome:
+        # An estimated standard error is taken at face value.
+        return Reading(self.se * np.sqrt(self.repeats / (amount or 1.0)))
+
+    def sizes(self) -> Array:
+        return self.se
+
+    def noise_limits(self, truth: float, sizes: Array, tails: Array) -> Array:
+        df = self.error_df()
+        scores = special.ndtri(tails) if df is None else special.stdtrit(np.median(df), tails)
+        return truth + sizes * scores
 
     def errors_given(self) -> bool:
         return True

@@ -11,10 +11,11 @@ from bestguess.distributions.coordinates import LOG
 from bestguess.distributions.flat import Flat
 from bestguess.distributions.gamma import Gamma
 from bestguess.models.divergences import POISSON
-from bestguess.models.events import NONE, Events
+from bestguess.models.events import NONE, Events, corrected
 from bestguess.models.likelihood import Likelihood, Piece
+from bestguess.models.outcomes import Count, Outcome
 from bestguess.models.quantity import Quantity
-from bestguess.numerics.arrays import Array, Numbers, per_row
+from bestguess.numerics.arrays import Array, Numbers, floats, per_row
 from bestguess.numerics.special import log_rising
 
 
@@ -26,6 +27,7 @@ class PoissonMeasurement(Likelihood):
     quantity = Quantity("rate", lower=0.0, default_loss="squared")
     scale = LOG
     divergence = POISSON
+    size_name = "Exposure"
     conjugate_name = "gamma"
 
     def raw(self) -> Array:
@@ -36,10 +38,14 @@ class PoissonMeasurement(Likelihood):
         return Gamma(self.count + 1).logpdf(truth * self.exposure)
 
     def chance_of_more(self, truth: Array, ties: Array) -> Array:
-        def at_least(count: Array) -> Array:
-            return np.where(count <= 0, 1.0, special.gammainc(count, truth * self.exposure))
+        at_least = Count(self.exposure).smooth_tail
+        return ties * at_least(self.count, truth) + (1 - ties) * at_least(self.count + 1, truth)
 
-        return ties * at_least(self.count) + (1 - ties) * at_least(self.count + 1)
+    def next_outcome(self, amount: float | None) -> Outcome:
+        return Count(np.full(1, amount) if amount else self.exposure)
+
+    def noise_limits(self, truth: float, sizes: Array, tails: Array) -> Array:
+        return corrected(floats(special.pdtrik(tails, truth * sizes))) / sizes
 
     def alone(self) -> Distribution:
         return Gamma(self.count + 0.5, 1 / self.exposure)

@@ -12,6 +12,7 @@ from bestguess.distributions.flat import Flat
 from bestguess.distributions.gamma import Gamma
 from bestguess.models.divergences import SCALE
 from bestguess.models.likelihood import Likelihood, Piece
+from bestguess.models.outcomes import LogVariance, Outcome
 from bestguess.models.quantity import Quantity
 from bestguess.numerics.arrays import Array, Numbers, floats
 from bestguess.numerics.distinct import once_each
@@ -28,6 +29,7 @@ class VarianceMeasurement(Likelihood):
     quantity = Quantity("variance", lower=0.0)
     scale = LOG
     divergence = SCALE
+    size_name = "Degrees of freedom"
     upward = 0.85
     conjugate_name = "inverse-gamma"
 
@@ -39,7 +41,16 @@ class VarianceMeasurement(Likelihood):
         return np.where(truth > 0, Gamma(half, truth / half).logpdf(self.variance), -np.inf)
 
     def chance_of_more(self, truth: Array, ties: Array) -> Array:
-        return special.gammaincc(self.df / 2, self.df / 2 * self.variance / truth)
+        return LogVariance(self.df).at_least(np.log(self.variance), truth)
+
+    def next_outcome(self, amount: float | None) -> Outcome:
+        return LogVariance(np.full(1, amount or 1.0))
+
+    def sizes(self) -> Array:
+        return self.df
+
+    def noise_limits(self, truth: float, sizes: Array, tails: Array) -> Array:
+        return truth * special.gammaincinv(sizes / 2, tails) * 2 / sizes
 
     def alone(self) -> Distribution:
         return Gamma(self.df / 2, self.df / 2 * self.variance, -1.0)

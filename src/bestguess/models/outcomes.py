@@ -8,11 +8,6 @@ from scipy import special
 
 from bestguess.distributions.coordinates import IDENTITY, Coordinate
 from bestguess.distributions.gamma import Gamma
-from bestguess.models.likelihood import Likelihood
-from bestguess.models.measurements.binomial import BinomialMeasurement
-from bestguess.models.measurements.normal import NormalMeasurement
-from bestguess.models.measurements.poisson import PoissonMeasurement
-from bestguess.models.measurements.variance import VarianceMeasurement
 from bestguess.numerics.arrays import Array, Batch, Numbers
 
 
@@ -58,9 +53,12 @@ class Successes(Outcome):
     discrete = True
 
     def at_least(self, y: Array, truth: Array) -> Array:
-        least = np.ceil(y)
-        between = special.betainc(least, self.trials - least + 1, truth)
-        return np.where(least <= 0, 1.0, np.where(least > self.trials, 0.0, between))
+        return self.smooth_tail(np.ceil(y), truth)
+
+    def smooth_tail(self, y: Array, truth: Array) -> Array:
+        """`at_least`, continued between the whole numbers."""
+        rest = self.trials - y + 1
+        return np.where(y <= 0, 1.0, np.where(rest <= 0, 0.0, special.betainc(y, rest, truth)))
 
     def likelihood(self, y: Array, truth: Array) -> Array:
         n = self.trials
@@ -72,12 +70,16 @@ class Successes(Outcome):
 
 
 @dataclass(frozen=True, eq=False)
-class Events(Outcome):
+class Count(Outcome):
     exposure: Array
     discrete = True
 
     def at_least(self, y: Array, truth: Array) -> Array:
-        return np.where(y <= 0, 1.0, special.gammainc(np.ceil(y), truth * self.exposure))
+        return self.smooth_tail(np.ceil(y), truth)
+
+    def smooth_tail(self, y: Array, truth: Array) -> Array:
+        """`at_least`, continued between the whole numbers."""
+        return np.where(y <= 0, 1.0, special.gammainc(y, truth * self.exposure))
 
     def likelihood(self, y: Array, truth: Array) -> Array:
         return np.exp(-special.kl_div(y, truth * self.exposure))
@@ -102,21 +104,3 @@ class LogVariance(Outcome):
 
     def near(self, truth: Array, score: Numbers) -> Array:
         return np.log(truth**self.power * Gamma(self.df / 2, 2 / self.df).ppf(special.ndtr(score)))
-
-
-def outcome_like(data: Likelihood, amount: float | None = None) -> Outcome:
-    """One more reading, or as many trials or as much exposure again; or `amount` of those.
-
-    An estimated standard error is taken at face value.
-    """
-    more = np.full(1, amount or 1.0)
-    match data:
-        case NormalMeasurement():
-            return Reading(data.se * np.sqrt(data.repeats / more))
-        case VarianceMeasurement():
-            return LogVariance(more)
-        case BinomialMeasurement():
-            return Successes(more if amount else data.trials)
-        case PoissonMeasurement():
-            return Events(more if amount else data.exposure)
-    raise TypeError(type(data))

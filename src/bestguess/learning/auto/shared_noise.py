@@ -1,0 +1,68 @@
+"""Whether the errors were computed from the same readings as the values, and so follow them.
+
+With skewed readings, a lucky sample has both a high mean and a high standard error. A prior whose
+centre followed the error would take that luck for truth.
+"""
+
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from bestguess.learning.auto.standardised import Standardised, quantile
+from bestguess.learning.fit import ramp
+from bestguess.learning.variance_fit import Variances, learn_variance_function
+from bestguess.models.variance_function import VarianceFunction
+from bestguess.numerics.arrays import per_row
+from bestguess.numerics.entropy import log_score
+
+# The prior odds: in general, and where the variance goes as a modest power of values of one sign,
+# as that of counts, times and money does.
+_ODDS, _NATURAL_ODDS = 0.1, 1.2
+# Such a power and a real trend can fit equally well. This share of the tie then decides for the power.
+_PREFERENCE = 0.25
+
+
+class Candidate(NamedTuple):
+    function: VarianceFunction
+    log_odds: float
+    """The prior odds, times how much better the errors are predicted with the values than without."""
+    screened: float
+    tie: float
+    """The log-likelihood that the values gain in predicting the errors."""
+
+
+def candidate(rows: Standardised) -> Candidate | None:
+    """Under this hypothesis the design sets only what the values leave of each error.
+
+    So it is judged on the errors and the values together, as a trend in the error is.
+    """
+    levels, se = (per_row(each, len(rows.weights)) for each in rows.data.working())
+    # A row with a huge error lies far out by chance, and tells nothing of the function there.
+    weights = rows.weights * rows.inlier / (1 + (rows.errors / (10 * rows.error)) ** 2)
+    seen = levels[weights >= min(0.05, (weights / rows.weights).max()) * rows.weights]
+    variances = Variances(levels, 2 * np.log(se), np.ones(1), weights)
+    finest = quantile(se, rows.weights, 0.02) / 3
+    found = learn_variance_function(variances, (seen.min(), seen.max()), finest, concave=True)
+    if found is None:
+        return None
+    function, mean = found.function, partial(np.average, weights=weights)
+    level, error = function.typical, float(np.exp(mean(np.log(se))))
+    # How far the log of an error moves with one error of the value.
+    coupling = 2.5 * float(function.log(level + error / 10) - function.log(level - error / 10))
+    power = 2 * coupling * level / error * (seen.min() * seen.max() >= 0)
+    natural = float(ramp(power, 0.2, 0.6) * ramp(power, 5, 3.5))
+    log_odds = np.log(_ODDS) + natural * np.log(_NATURAL_ODDS / _ODDS)
+
+    rest = np.log(se) - function.log(levels) / 2
+    gain = log_score(rest, weights) - log_score(np.log(se), weights)
+    scatter = float(np.sqrt(mean((rest - mean(rest)) ** 2))) + 1e-6
+    # The noise that the errors do not share with the values is about as large as what they do.
+    smoothing = min(1.5 * coupling**2 / (coupling**2 + scatter**2), 1.0)
+    function = replace(
+        function, usual_error=float(np.exp(mean(rest))), scatter=scatter, smoothing=smoothing
+    )
+    tie = max(min(gain, found.log_bayes_factor), 0.0)
+    evidence = gain - np.log(rows.count) + natural * _PREFERENCE * tie
+    return Candidate(function, log_odds + evidence, log_odds + found.log_bayes_factor - 1, tie)
