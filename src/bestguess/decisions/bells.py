@@ -37,7 +37,7 @@ class Bells:
         parts = [(np.ones((1, 1)), block)]
         if isinstance(block, Mixture):
             parts = [(part.weight, part.components) for part in block.parts]
-        if not all(type(components) in (Normal, Point) for _, components in parts):
+        if not all(isinstance(components, Normal | Point) for _, components in parts):
             return None
         terms = [per_row(stack(weight, *each.rough()), block.size) for weight, each in parts]
         return cls(*(terms[0] if len(terms) == 1 else np.concatenate(terms, axis=1)))

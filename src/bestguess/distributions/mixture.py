@@ -213,9 +213,11 @@ class Mixture(Distribution):
         # Under a zero-one loss any point mass beats any density.
         weight = per_row(self.points.weight, self.size)
         heaviest = pick(per_row(self.atoms(), self.size), np.argmax(weight, axis=0))
-        if not self.smooth or weight.any(axis=0).all():
+        assert isinstance(self.points.components, Point)
+        wins = (weight > self.points.components.least_mode).any(axis=0)
+        if not self.smooth or wins.all():
             return heaviest
-        return np.where(weight.any(axis=0), heaviest, super().peak(log_stretch))
+        return np.where(wins, heaviest, super().peak(log_stretch))
 
     def expect(self, function: Callable[[Array], Array], kinks: Iterable[Numbers] = ()) -> Array:
         total = floats(0.0 if self.points is None else self.points.weigh(function(self.atoms())))

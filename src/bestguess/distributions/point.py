@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from bestguess.numerics.arrays import Array, Numbers, floats
 @dataclass(frozen=True, eq=False)
 class Point(Distribution):
     value: Array
+    least_mode: ClassVar[float] = 0.0
+    """In a mixture, it is the mode only with more than this probability."""
 
     def support(self) -> tuple[Numbers, Numbers]:
         return self.value, self.value
@@ -59,3 +62,10 @@ class Point(Distribution):
 @dataclass(frozen=True, eq=False)
 class DegenerateNormal(Point):
     """A normal distribution whose SD is 0."""
+
+
+@dataclass(frozen=True, eq=False)
+class NullPoint(Point):
+    """It stands for truths too near the null to matter, and so does not beat every density."""
+
+    least_mode = 0.5

@@ -71,6 +71,8 @@ def check(population: Population, rows: Observed) -> Check | None:
         strays -= _provided_for(population, sample.take(np.flatnonzero(known)[far]))
     # Rounded values come in lumps, and a prior learned from few rows hugs them.
     slack = np.unique(scores, return_counts=True)[1].max() / scores.size / 2 * (scores.size > 1)
+    if population.rounding is None:
+        slack = min(slack, 0.05)
     if population.given is None:
         slack += len(population.every_model()) / population.count
     faults = tuple(
@@ -86,7 +88,8 @@ def moved_too_far(model: Model, rows: Observed, guesses: Array, count: float) ->
     data, moved = rows.data, np.zeros(rows.size, np.bool_)
     value, se = data.working()
     # Only rows that have moved by a few errors are worth the exact tail.
-    far = np.flatnonzero((np.abs(data.scale.forward(guesses) - value) > 1.5 * se) & data.usable())
+    distance = np.abs(data.scale.forward(guesses) - value) / se
+    far = np.flatnonzero((distance > 1.5) & (distance < np.inf) & data.usable())
     if far.size:
         data, tails = take(data, far), np.zeros(far.size)
         for chance, fit in model.fit.rivals():

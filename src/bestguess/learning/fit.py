@@ -127,7 +127,7 @@ def blend(rivals: list[tuple[float, Fit]]) -> Fit:
     return Blend(
         predictive=blended([(chance, fit.predictive) for chance, fit in rivals]),
         description=first.description,
-        warnings=first.warnings,
+        warnings=max(rivals, key=lambda rival: rival[0])[1].warnings,
         null=first.null,
         resolution=sum(chance * fit.resolution for chance, fit in rivals),
         members=tuple(rivals),
@@ -143,6 +143,8 @@ class Options:
     centre: float | Literal["estimate"] = 0.0
     kept: Rule | Literal["all"] | None = None
     """The rule that chose the rows; None if the user has not said."""
+    plain_scale: bool = False
+    """Whether the rows are means that the user has not called ratios."""
     coefficients: int = 0
     """How many, beyond an intercept, a trend has already taken out of these rows."""
 

@@ -17,6 +17,7 @@ from bestguess.learning.fit import Family, Fit, Hypothesis, Options, blend, warn
 from bestguess.learning.named.inverse_gamma import floored
 from bestguess.learning.observed import Observed
 from bestguess.learning.passes import Passes
+from bestguess.learning.ratios import ratio_doubts
 from bestguess.learning.trend import Trend, fit_trend
 from bestguess.models.likelihood import Likelihood
 from bestguess.models.measurements.blurred import Blurred
@@ -201,6 +202,8 @@ def learn_model(passes: Passes, family: Family, options: Options) -> Model:
     allowed_for = family.selects and trend is None
     if options.kept is None and example.errors_given() and not allowed_for:
         fit = warned(fit, *selection_doubts(passes))
+    if not family.textbook and trend is None and options.plain_scale:
+        fit = warned(fit, *ratio_doubts(passes))
     return Model(fit, trend)
 
 

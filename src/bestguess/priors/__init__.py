@@ -11,6 +11,7 @@ from bestguess.priors.families import (
     Laplace,
     Mixture,
     Normal,
+    Null,
     Student,
     Uniform,
 )
@@ -28,6 +29,7 @@ __all__ = [
     "Laplace",
     "Mixture",
     "Normal",
+    "Null",
     "Overdispersed",
     "Pooled",
     "Prior",

@@ -11,7 +11,7 @@ import numpy as np
 from bestguess.distributions import beta, flat, gamma, mixture, symmetric
 from bestguess.distributions.base import Distribution
 from bestguess.distributions.foreign import Foreign
-from bestguess.distributions.point import DegenerateNormal, Point
+from bestguess.distributions.point import DegenerateNormal, NullPoint, Point
 from bestguess.errors import InputError
 from bestguess.numerics.arrays import Array, floats
 from bestguess.priors.base import Prior
@@ -32,7 +32,7 @@ class Plain(Prior, frozen=True):
         for weight, component in self.components():
             if weight > 0:
                 kind = component if isinstance(component, Foreign) else type(component)
-                kind = Point if kind is DegenerateNormal else kind
+                kind = Point if isinstance(component, Point) else kind
                 families[kind, getattr(component, "power", None)].append((weight, component))
         return mixture.Mixture(tuple(_batched(members) for members in families.values()))
 
@@ -169,6 +169,13 @@ class Flat(Plain, frozen=True):
         yield 1.0, flat.Flat()
 
 
+class Null(Plain, frozen=True):
+    """No effect: the point mass at 0 in a learned prior. It is the mode only where it is likely."""
+
+    def components(self) -> Iterator[tuple[float, Distribution]]:
+        yield 1.0, NullPoint(floats(0.0))
+
+
 class _Weighted(Plain, frozen=True):
     def _shares(self, members: Sequence[Any], weights: Sequence[float]) -> Array:
         if not 0 < len(members) <= MOST_COMPONENTS or len(weights) != len(members):
@@ -232,7 +239,17 @@ class Scipy(Plain, frozen=True):
 
 
 Written: TypeAlias = (
-    Normal | Student | Laplace | Uniform | Beta | Gamma | InverseGamma | Flat | Discrete | Mixture
+    Normal
+    | Student
+    | Laplace
+    | Uniform
+    | Beta
+    | Gamma
+    | InverseGamma
+    | Flat
+    | Null
+    | Discrete
+    | Mixture
 )
 
 
@@ -272,7 +289,8 @@ def from_distribution(distribution: mixture.Mixture) -> Written:
         if isinstance(part.components, Point) and kept.size:
             shares = part.weight[kept, 0]
             values = part.components.atoms()[kept, 0]
-            priors.append(Discrete(values.tolist(), (shares / shares.sum()).tolist()))
+            points = Discrete(values.tolist(), (shares / shares.sum()).tolist())
+            priors.append(Null() if isinstance(part.components, NullPoint) else points)
             weights.append(shares.sum())
             continue
         priors += [_prior_of(mixture.member(part.components, index)) for index in kept.tolist()]

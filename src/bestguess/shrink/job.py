@@ -71,7 +71,9 @@ class Job:
             _refuse_unused(chosen, context)
         if isinstance(kept, Rule) and isinstance(chosen, Family):
             _refuse_unselective(chosen, context)
-        options = replace(_options(chosen, centre, quantity), kept=kept)
+        options = replace(
+            _options(chosen, centre, quantity), kept=kept, plain_scale=subject == "means"
+        )
         return cls(subject, quantity, units, chosen, options, data, by, context)
 
     def run(self) -> Result:

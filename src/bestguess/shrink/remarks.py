@@ -16,11 +16,8 @@ from bestguess.shrink.measured import Measured
 from bestguess.tables.notes import Notes
 from bestguess.tables.text import counted, number, percent
 
-_TIED = "A variance of 0, as from rounded readings. It counts as a small one, and borrows from the others."
-_FOLLOW_VALUES = (
-    "The errors follow the values, as those of skewed readings do, and the answers allow for that. "
-    "For counts, `shrink.proportions` or `shrink.rates` is more accurate."
-)
+_TIED = "A variance of 0, as from rounded readings, so it borrows from the others."
+_FOLLOW_VALUES = "The errors follow the values, as those of skewed readings do."
 _NO_POSTERIOR = (
     "No proper posterior: the prior rules out these data, or is flat and they are too few. "
     "Give a wider or a proper prior."

@@ -1,5 +1,6 @@
 """Standard errors from the forms in which tables give them."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,10 @@ from bestguess.tables.column import Column
 
 _FORMS = "`se`, or `lower` and `upper`, or `p_value`, or `t`, or `sample_sd` and `n`"
 _ENOUGH_ROWS = 10_000
+# As PLINK, DESeq2, limma, edgeR and others head their columns, with spaces for their punctuation.
+_RATIO = re.compile(r"\b(or|hr|rr|irr|(odds|hazard|risk|rate) ?ratio|relative ?risk)\b")
+_LOG = re.compile(r"\b(se)?(log|ln)")
+_ADJUSTED = re.compile(r"\b(p?adj\w*|p ?corr\w*|fdr|bh|bonf\w*|holm|q ?val\w*|q)\b")
 
 
 def standard_errors(
@@ -48,9 +53,12 @@ def standard_errors(
         freedom = _not_negative(inputs, df, "df", "Degrees of freedom").values
     with np.errstate(divide="ignore", invalid="ignore"):
         if se is not None:
-            error = _not_negative(inputs, se, "se", "A standard error").values
+            error = (errors := _not_negative(inputs, se, "se", "A standard error")).values
+            if not ratio:
+                _refuse_named_ratios(inputs.one_column(values, "values"), errors)
         elif p_value is not None:
             p = inputs.one_column(p_value, "p_value")
+            _refuse_adjusted(p)
             error = _from_p_value(inputs, value, p, freedom)
             if not ratio:
                 _refuse_ratios(value, p.values)
@@ -106,6 +114,28 @@ def _from_statistic(inputs: Arguments, value: Array, t: Column) -> Array:
     silent = (value == 0) | (t.values == 0)
     inputs.notes = inputs.notes.add(silent, "A statistic gives no error for a value of no effect.")
     return np.where(silent, np.nan, np.abs(value / t.values))
+
+
+def _words(column: Column) -> str:
+    """The words of a column's name; none for an argument that has no name."""
+    name = column.titles[0].partition("Column ")[2]
+    return re.sub(r"[^a-z]+", " ", name.lower())
+
+
+def _refuse_named_ratios(values: Column, se: Column) -> None:
+    named = _RATIO.search(_words(values)) and not _LOG.search(_words(values))
+    if named and _LOG.search(_words(se)) and not (values.values <= 0).any():
+        raise InputError(
+            f"{values.titles[0]} holds ratios, and the errors are those of their logs. Add `ratio`."
+        )
+
+
+def _refuse_adjusted(p: Column) -> None:
+    if _ADJUSTED.search(_words(p)):
+        raise InputError(
+            f"{p.titles[0]} holds p-values that were adjusted for multiple tests, and those give "
+            "no errors. Use the plain p-values, or `se`, or `t` with `df`."
+        )
 
 
 def _refuse_ratios(value: Array, p: Array) -> None:

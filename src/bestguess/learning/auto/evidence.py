@@ -32,7 +32,10 @@ class Evidence:
         or bent by an outlier."""
         low, high = self.cells.edges[:-1] / 2, self.cells.edges[1:] / 2
         masses = (
-            np.arctan2(high - low, 1 + low * high) / np.pi * (0.15 + 2 / self.count) / self.count
+            np.arctan2(high - low, 1 + low * high)
+            / np.pi
+            * (0.15 + 15 / self.count**3)
+            / self.count
         )
         return np.pad(masses, (0, len(self.likelihoods) - len(masses)))
 

@@ -8,7 +8,7 @@ from scipy import special
 
 from bestguess.distributions.coordinates import IDENTITY
 from bestguess.distributions.mixture import Mixture, Part
-from bestguess.distributions.point import Point
+from bestguess.distributions.point import NullPoint
 from bestguess.learning.auto.averaged import Averaged
 from bestguess.learning.auto.catalogue import Catalogue
 from bestguess.learning.auto.cells import OVERLAP, Cells
@@ -101,7 +101,7 @@ def _mixture(rows: Standardised, table: Array, nulls: Array) -> Mixture:
     total = weights.sum() + nulls.sum()
     parts = [Part(weights[:, None] / total, rows.components(centres, widths))]
     if nulls.size:
-        parts.append(Part(nulls[:, None] / total, Point(np.full((1, 1), rows.data.null))))
+        parts.append(Part(nulls[:, None] / total, NullPoint(np.full((1, 1), rows.data.null))))
     return Mixture(tuple(parts))
 
 
@@ -131,6 +131,8 @@ def _cells(rows: Standardised, widest: float, null: float | None) -> Cells:
     scores = (rows.data.raw() - null) / rows.data.working()[1]
     near = rows.count * rows.votes @ per_row(np.exp(-(scores**2) / 4), len(rows.votes))
     plausible = 1.0 if rows.hypothesis.selection else float(-np.expm1(-(max(near - 0.01, 0) ** 2)))
+    # A handful of rows says too little for much to be staked on that.
+    plausible /= 1 + (8 / rows.count) ** 4
     return replace(cells, null=(null - rows.origin) / rows.unit, null_plausibility=plausible)
 
 
@@ -148,7 +150,7 @@ def _evidence(rows: Standardised, cells: Cells) -> tuple[Evidence, Array]:
     if (rule := rows.hypothesis.selection) is None:
         return Evidence(*parts), tops
     components = [rows.moved(data, rows.components(cells.middles, cells.widths))]
-    components += [Point(np.full((1, 1), data.null))] * (len(logs) - len(cells.sizes))
+    components += [NullPoint(np.full((1, 1), data.null))] * (len(logs) - len(cells.sizes))
     passing = np.vstack([per_row(rule.chance(data, each), size) for each in components])
     failed = per_row(rule.failed(data), size) if rule.partial else None
     return SelectedEvidence(*parts, passing, failed), tops

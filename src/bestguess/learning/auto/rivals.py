@@ -34,6 +34,11 @@ _ENTERING = (0.03, 0.1)
 # It fades out as its chance falls to this share of the likeliest one's.
 _NEGLIGIBLE = 0.08
 
+_LIKE_COUNTS = (
+    "The standard errors seem to be computed from the values, as those of proportions and counts "
+    "are. With the counts, `shrink.proportions` or `shrink.rates` is more accurate."
+)
+
 
 class Rival(NamedTuple):
     fit: Averaged
@@ -86,7 +91,11 @@ def _unselected(table: _Table) -> Iterator[Rival]:
     found = shared_noise.candidate(rows) if rows.data.errors_given() else None
     if found is not None and (log_odds := found.log_odds + _entering(found.screened)) > -np.inf:
         rows = Standardised.of(table.summary, Hypothesis(found.function))
-        yield from (rival._replace(tie=found.tie) for rival in _with_trends(table, rows, log_odds))
+        for rival in _with_trends(table, rows, log_odds):
+            fit = replace(
+                rival.fit, warnings=(_LIKE_COUNTS,) if found.like_counts and found.tie > 8 else ()
+            )
+            yield rival._replace(fit=fit, tie=found.tie)
 
 
 def _with_trends(table: _Table, rows: Standardised, log_odds: float) -> Iterator[Rival]:
@@ -130,10 +139,14 @@ def _chances(table: _Table, rivals: list[Rival]) -> Array:
     if whole.any() and not whole.all():
         bunched = np.log(_BUNCHED_ODDS) + cuts.smooth_evidence(table.summary)
         logs[whole] += np.logaddexp(0, bunched - special.logsumexp(logs[whole]))
-    if whole.sum() > 1:
-        # That doubt is among these alone, so their total stays as it is.
-        shares = special.log_softmax(logs[whole] / (1 + _TEMPERING * max(r.tie for r in rivals)))
-        logs[whole] = special.logsumexp(logs[whole]) + shares
+    shared = np.array([rival.fit.hypothesis.variance_function is not None for rival in rivals])
+    if shared.any():
+        # That doubt is between these two kinds alone, so their total stays as it is.
+        kinds = (shared, whole & ~shared)
+        totals = np.array([special.logsumexp(logs[kind]) for kind in kinds])
+        shares = special.log_softmax(totals / (1 + _TEMPERING * max(r.tie for r in rivals)))
+        for kind, change in zip(kinds, special.logsumexp(totals) + shares - totals, strict=True):
+            logs[kind] += change
     return special.softmax(logs)
 
 

@@ -107,7 +107,7 @@ def _anchored_shapes() -> list[Shape]:
     return [
         Shape(2, (normal,), anchored=True),
         Shape(1.5, (heavy,), anchored=True),
-        Shape(1, (slab,), anchored=True, null_share=most),
+        Shape(0.7, (slab,), anchored=True, null_share=most),
         Shape(2, (side_slab,), upward=0.5, anchored=True, null_share=most),
         Shape(5, (cluster,), upward=0.5, anchored=True, null_share=half),
     ]

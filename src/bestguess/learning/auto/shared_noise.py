@@ -31,6 +31,7 @@ class Candidate(NamedTuple):
     screened: float
     tie: float
     """The log-likelihood that the values gain in predicting the errors."""
+    like_counts: bool
 
 
 def candidate(rows: Standardised) -> Candidate | None:
@@ -65,4 +66,10 @@ def candidate(rows: Standardised) -> Candidate | None:
     )
     tie = max(min(gain, found.log_bayes_factor), 0.0)
     evidence = gain - np.log(rows.count) + natural * _PREFERENCE * tie
-    return Candidate(function, log_odds + evidence, log_odds + found.log_bayes_factor - 1, tie)
+    return Candidate(
+        function,
+        log_odds + evidence,
+        log_odds + found.log_bayes_factor - 1,
+        tie,
+        bool(0.3 < power < 1.3),
+    )

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import special
 
 from bestguess.learning.auto.standardised import Standardised, quantile
+from bestguess.learning.fit import ramp
 from bestguess.models.size_trend import SizeTrend, basis
 from bestguess.numerics.arrays import Array, per_row
 
@@ -19,6 +20,8 @@ _POWERS = np.linspace(0, 1, 5)
 _AMPLITUDES = np.geomspace(0.08, 4, 12)
 # The prior odds that the centre follows the size, and that the spread does.
 _CENTRE_ODDS, _SPREAD_ODDS = 0.03, 0.01
+# Sizes that hardly differ explain nothing real. These SDs of the log size bound the doubt.
+_SPREADS_OF_SIZE = (0.08, 0.25)
 _FAINT = np.log(0.03)
 
 
@@ -167,7 +170,8 @@ def candidates(rows: Standardised) -> list[Candidate]:
                 spurious,
             ),
         ]
-    return found
+    doubt = np.log(ramp(flat.scale, *_SPREADS_OF_SIZE))
+    return [each._replace(log_odds=each.log_odds + doubt) for each in found]
 
 
 def no_trend(rows: Standardised) -> SizeTrend | None:
@@ -175,7 +179,7 @@ def no_trend(rows: Standardised) -> SizeTrend | None:
     sizes = per_row(rows.data.log_size(), len(rows.weights))
     low, high = (quantile(sizes, rows.weights, level) for level in (0.03, 0.97))
     typical, scale = _mean_and_sd(np.clip(sizes, low, high), rows.weights)
-    return SizeTrend(typical, scale) if scale > 1e-6 else None
+    return SizeTrend(typical, scale) if scale > _SPREADS_OF_SIZE[0] else None
 
 
 def _mean_and_sd(values: Array, weights: Array) -> tuple[float, float]:

@@ -60,14 +60,16 @@ class Standardised:
         values = values - origin
         inlier = _inlier(values, np.maximum(errors, error), weights, votes)
         shares = votes * inlier / (votes @ inlier)
-        low, high = quantiles(values, shares, np.array([0.16 + NUDGE, 0.84 - NUDGE]))
+        low, high = (quantile(values, shares, level) for level in (0.16, 0.84))
         rough = max((high - low) / 2, error)
         capped = np.clip(values / rough, -6, 6)
         unit = max(rough * np.sqrt(shares @ (capped - shares @ capped) ** 2), error)
-        if data.scale is not IDENTITY:
-            # A few precise rows may agree by chance, where populations commonly span a unit of the log.
-            unit = np.hypot(unit, 2.5 * (votes**2 / weights).sum())
-        unit *= 1 + 8 * (votes**2 / weights).sum() ** 2
+        # A few precise rows may agree by chance, and populations commonly span a unit of the log.
+        precise = 1 / (votes**2 / weights).sum()
+        if data.scale is IDENTITY:
+            unit *= 1 + 24 / (precise**3 + 8)
+        else:
+            unit = np.hypot(unit, 3.2 / precise)
         values, errors, data = values / unit, errors / unit, data.take(order)
         return cls(
             data, hypothesis, origin, unit, error / unit, values, errors, weights, votes, inlier
@@ -122,10 +124,12 @@ def quantiles(ordered: Array, weights: Array, levels: Array) -> Array:
 
 
 def quantile(values: Array, weights: Array, level: float) -> float:
-    """Each value stands at the middle of its weight, so that a small change in one moves little."""
+    """The mean of the quantiles near `level`, which no small change of a weight makes jump."""
     order = values.argsort()
-    running = weights[order].cumsum()
-    return float(np.interp(level * running[-1], running - weights[order] / 2, values[order]))
+    reached = np.clip(weights[order].cumsum() / weights.sum(), level - 0.005, level + 0.005)
+    shares = np.diff(reached, prepend=level - 0.005)
+    near = values[order][shares > 0]
+    return float(near[0] + np.average(near - near[0], weights=shares[shares > 0]))
 
 
 def _inlier(distances: Array, errors: Array, weights: Array, votes: Array) -> Array:
