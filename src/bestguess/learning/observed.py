@@ -49,6 +49,8 @@ class Observed(Batch):
     within: Categories | None = None
     repeats: Repeats | None = None
     """How the rows of the input that make each unit differ."""
+    kurtosis: Array | None = None
+    """The excess kurtosis of each unit's readings, where its data are their variance."""
 
     @property
     def weights(self) -> Array:

@@ -28,7 +28,7 @@ from bestguess.numerics.roots import find_root
 # How far variances are taken to agree, within a factor of e or so, before the rows are seen.
 _USUAL_DF = 6.0
 # What the others' variance is worth to a unit that is far from them.
-_FAR_DF = 2.0
+_FAR_DF = 1.5
 # Between these Bayes factors, the variance of a reading comes to follow its level.
 _FOLLOWS = np.log([1.0, 6.0])
 # And between these, errors come to count as already moderated.
@@ -50,11 +50,11 @@ class Noise:
     bounded: bool = False
     """Whether no true error is many times its moderated estimate."""
 
-    def _worth(self, values: Array) -> Array | float:
-        """A unit far from the rest may differ in its noise too."""
-        if self.levels is None or self.df <= _FAR_DF:
+    def _worth(self, data: StudentMeasurement) -> Array | float:
+        """A unit whose readings are far from the rest may differ in their noise too."""
+        if self.levels is None or data.errors_given() or self.df <= _FAR_DF:
             return self.df
-        far = ramp(np.abs(values - self.levels[0]) / self.levels[1], 4, 8)
+        far = ramp(np.abs(data.value - self.levels[0]) / self.levels[1], 4, 8)
         return np.where(far > 0, 1 / ((1 - far) / self.df + far / _FAR_DF), self.df)
 
     @quiet
@@ -63,7 +63,7 @@ class Noise:
             return rows
         data, function = _estimated(rows), self.variance_function
         own = np.where(borrows(data), 0.0, data.df)
-        lent = np.where(own > 0, self._worth(data.value) * self.for_all, max(self.df, 1.0))
+        lent = np.where(own > 0, self._worth(data) * self.for_all, max(self.df, 1.0))
         usual = self.variance * (1.0 if function is None else np.exp(function.log(data.value)))
         variance = (own * data.se**2 + lent * usual / data.repeats) / (own + lent)
         se = np.where(np.isfinite(data.se), np.sqrt(variance), data.se)
@@ -119,11 +119,10 @@ def learn_noise(passes: Passes, *, share: float, of_readings: bool) -> Noise | N
     plausible = learn_hierarchical(measured, Options()).predictive
     variance, worth = _one_inverse_gamma(plausible)
     # An error in this variance is common to all rows, and no row's Student tail allows for that.
-    worth = 1 / (1 / worth + 30 / df**2)
+    # These allowances keep the coverage of short tables, and vanish as the readings add up.
+    variance, worth = variance * (1 + 6 / df), 1 / (1 / worth + 30 / df**2)
     rows = Standardised.of(summary)
-    noise = Noise(
-        variance * (1 + 6 / df), min(worth, MOST_DF), True, function, (rows.origin, rows.unit)
-    )
+    noise = Noise(variance, min(worth, MOST_DF), True, function, (rows.origin, rows.unit))
     if share and not of_readings:
         evidence = _unlike_chi_squared(summarise(measured, exact_rows=2048), plausible)
         pooled = noise.moderated(Observed(rows.data)).data
@@ -148,9 +147,8 @@ def _variance_function(summary: Summary, passes: Passes) -> VarianceFunction | N
     data, size = _estimated(Observed(summary.data)), summary.weight.size
     logs, noise = VarianceMeasurement(data.se**2 * data.repeats, data.df).linearised(0.0)
     # The true variances differ too, so many readings do not make a row's weight boundless.
-    rows = Variances(
-        *(per_row(x, size) for x in (data.value, logs, 1 / (noise + 0.3))), summary.weight
-    )
+    levels, logs, precisions = (per_row(x, size) for x in (data.value, logs, 1 / (noise + 0.3)))
+    rows = Variances(levels, logs, precisions, summary.weight)
     ends = passes.total(extent, lambda one, other: np.minimum(one, other))
     assert ends is not None
     finest = float(summary.quantiles(data.se, 0.02)) / 10
@@ -170,8 +168,9 @@ def _unlike_chi_squared(variances: Summary, plausible: Mixture) -> float:
 def _fit_of_values(rows: Standardised, data: Likelihood) -> float:
     """How well these errors predict the values, under a normal population with outliers."""
     widths = rows.unit * np.array([0.01, 0.1, 0.2, 0.35, 0.5, 0.7, 1, 2, 4])[:, None]
-    spreads = np.hypot(data.working()[1], widths)
-    densities = np.exp(Student(rows.origin, spreads, data.error_df()).logpdf(data.raw()))
+    spreads, df = np.hypot(data.working()[1], widths), data.error_df()
+    assert df is not None
+    densities = np.exp(Student(rows.origin, spreads, df).logpdf(data.raw()))
     shares = np.array([0.02, 0.1, 0.3])[:, None, None, None]
     mixed = (1 - shares) * densities[:-2] + shares * densities[-2:, None]
     return float((np.log(mixed + 1e-300) @ (rows.weights * rows.inlier)).max())

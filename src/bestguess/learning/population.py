@@ -13,6 +13,7 @@ from bestguess.errors import InputError
 from bestguess.learning.auto import cuts
 from bestguess.learning.dispersion import Dispersion, learn_dispersion
 from bestguess.learning.fit import Family, Options, ramp
+from bestguess.learning.kurtosis import Kurtosis, learn_kurtosis
 from bestguess.learning.model import Model, given_model, learn_model
 from bestguess.learning.observed import Observed
 from bestguess.learning.passes import Passes
@@ -42,6 +43,7 @@ class Population:
     """The name of the family that was learned."""
     dispersion: Dispersion | None = None
     rounding: Rounding | None = None
+    kurtosis: Kurtosis | None = None
     count: float = 0.0
     """The units in the whole table."""
     repeated: bool = False
@@ -72,8 +74,8 @@ class Population:
             )
             prior = Pooled(prior, *figures, describes=self.subject)
         if (dispersion := self.dispersion) is not None:
-            figures = dispersion.variances.tolist(), dispersion.weights.tolist()
-            prior = Overdispersed(prior, *figures, describes=self.subject)
+            variances, weights = dispersion.variances.tolist(), dispersion.weights.tolist()
+            prior = Overdispersed(prior, variances, weights, describes=self.subject)
         return prior
 
     def every_model(self) -> list[Model]:
@@ -83,7 +85,8 @@ class Population:
         """The rows as the other methods take them, with what the table says of their noise."""
         rows = rows if self.noise is None else self.noise.moderated(rows)
         rows = rows if self.dispersion is None else self.dispersion.widened(rows)
-        return rows if self.rounding is None else self.rounding.untied(rows)
+        rows = rows if self.rounding is None else self.rounding.untied(rows)
+        return rows if self.kurtosis is None else self.kurtosis.discounted(rows)
 
     def split(self, rows: Observed) -> Iterator[tuple[Indices, Observed, Model]]:
         """Each group's row numbers, rows and model."""
@@ -161,6 +164,7 @@ def learn_population(
         noise = learn_noise(passes, share=share, of_readings=of_readings)
         if noise is not None and not given:
             noise = replace(noise, bounded=flexible or noise.for_all)
+    learned_before = known.given is not None and known.given.describes is not None
     rounding = learn_rounding(passes) if untie else None
     known = replace(
         known,
@@ -169,6 +173,7 @@ def learn_population(
         dispersion=learn_dispersion(passes) if flexible and repeated else known.dispersion,
         # A given prior has an answer of its own where no reading shows the step.
         rounding=None if given and rounding == Rounding(0.0) else rounding,
+        kurtosis=learn_kurtosis(passes) if untie and (flexible or learned_before) else None,
         count=count,
         repeated=repeated,
     )

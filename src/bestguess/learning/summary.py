@@ -116,7 +116,7 @@ def _tallied(data: Likelihood, weight: Array, most: int) -> Observed | None:
 
 @dataclass(frozen=True)
 class _Cells:
-    """`keys` holds each cell's band, its band in each extra and its place along the value, as whole numbers.
+    """`keys` holds each cell's band, those of its extras and its place, as whole numbers.
 
     `sums` holds its totals of 1, x, y, x², xy, y² and each extra, where x and y are a
     row's position inside the cell. Each `level` doubles the width of the cells along the value.

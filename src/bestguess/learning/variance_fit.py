@@ -36,27 +36,25 @@ class Variances:
     def regress(self, columns: Array) -> tuple[Array, Array]:
         """For columns of shape (models, terms, rows): the exponents, and each model's evidence."""
         count, terms = self.weights.sum(), columns.shape[1]
-        least = 1e-4 / self.precisions.max()
+        df, least = max(count - 1 - terms, 0.5), 1e-4 / self.precisions.max()
         logs, robust = self.logs - self.logs.mean(), np.ones((len(columns), self.logs.size))
+        weights = self.precisions * self.weights
+        spread = weights @ (logs - np.average(logs, weights=weights)) ** 2 / count
+        variance = np.full((len(columns), 1), spread + least)
         for _ in range(5):
             weights = robust * self.precisions * self.weights
             shares = weights / weights.sum(axis=1, keepdims=True)
             centred = columns - np.vecdot(columns, shares[:, None])[..., None]
             response = logs - (shares @ logs)[:, None]
-            if _ == 0:
-                variance = np.vecdot(weights, response**2)[:, None] / count + least
             weighted = centred * (weights / variance)[:, None]
             information = weighted @ centred.mT + np.eye(terms) / _EXPONENT_SD**2
             exponents = np.linalg.solve(information, weighted @ response[..., None])
             squares = (response - (exponents * centred).sum(axis=1)) ** 2 * self.precisions
-            variance = (robust * squares) @ self.weights[:, None] / max(
-                count - 1 - terms, 0.5
-            ) + least
+            variance = (robust * squares) @ self.weights[:, None] / df + least
             robust = (_ROBUSTNESS + 1) / (_ROBUSTNESS + squares / variance)
         deviance = (_ROBUSTNESS + 1) * np.log1p(squares / variance / _ROBUSTNESS) @ self.weights
-        deviance += (count - 1) * np.log(variance[:, 0]) + (exponents**2).sum(
-            axis=(1, 2)
-        ) / _EXPONENT_SD**2
+        deviance += (count - 1) * np.log(variance[:, 0])
+        deviance += (exponents**2).sum(axis=(1, 2)) / _EXPONENT_SD**2
         deviance += np.linalg.slogdet(information * _EXPONENT_SD**2).logabsdet
         return exponents[..., 0], -deviance / 2
 

@@ -211,7 +211,7 @@ class Likelihood(Batch):
         """The same kind of data, from arrays in the order of `columns`."""
         return replace(self, **dict(zip(self._arrays(), columns, strict=True)))
 
-    def _arrays(self) -> dict[str, Array]:
+    def _arrays(self) -> dict[str, np.ndarray | np.generic]:
         return {name: x for name, x in self._fields() if isinstance(x, np.ndarray | np.generic)}
 
     def missing(self) -> Mask:

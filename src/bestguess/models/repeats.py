@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from bestguess.models.likelihood import Likelihood
-from bestguess.numerics.arrays import Array, Batch, Numbers, per_row, quiet
+from bestguess.numerics.arrays import Array, Batch, Numbers, floats, per_row, quiet
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +20,7 @@ class Repeats(Batch):
 
     count: Array
     ratio: Array
-    """Cochran's Q over its mean. It is about (1 + ω · gain) times χ² over its degrees of freedom."""
+    """Cochran's Q over its mean: about (1 + ω · gain) times χ² over its degrees of freedom."""
     df: Array
     factor: Array
     gain: Array
@@ -50,7 +50,7 @@ class Repeats(Batch):
         """
         used = (precisions > 0) & np.isfinite(precisions + values)
         values, precisions = np.where(used, values, 0.0), np.where(used, precisions, 0.0)
-        count, whole = total(1.0 * used), total(precisions)
+        count, whole = total(floats(used)), total(precisions)
         shares = np.where(used, precisions / whole[units], 0.0)
         squares = total(precisions * (values - total(shares * values)[units]) ** 2)
         concentration, inverse = total(shares**2), total(np.where(used, 1 / shares, 0.0))
@@ -70,7 +70,7 @@ class Repeats(Batch):
         """The units' data, with the blend of the weighted and the plain mean that varies least."""
         raw, information = data.raw(), data.information()
         if data.events():
-            # The scale of counts is estimated from the same rows, which hides part of their scatter.
+            # The scale of counts comes from the same rows, which hides part of their scatter.
             overdispersion = overdispersion / np.maximum(
                 1 - overdispersion * self.concentration * (self.count > 1), 0.5
             )

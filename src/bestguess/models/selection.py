@@ -87,7 +87,7 @@ class Rule:
         return data.error_cdf((lower - centre) / spread) + data.error_cdf((centre - upper) / spread)
 
     def kept_above(self, data: Likelihood, truth: Array, start: Array, others: float) -> Array:
-        """The chance of a value above `start` that is kept, as failures are by the chance `others`."""
+        """The chance of a kept value above `start`. A failure is kept with the chance `others`."""
         (lower, upper), se = self.edges(data), data.working()[1]
 
         def above(edge: Array) -> Array:

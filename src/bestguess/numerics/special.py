@@ -64,17 +64,3 @@ def log_normal_mass(lower: Numbers, upper: Numbers) -> Array:
         curvature = width**2 * (middle**2 - 1) / 24
         log_mass[narrow] = np.log(width) - middle**2 / 2 - LOG_ROOT_TWO_PI + curvature
     return log_mass
-
-
-@quiet
-def log_upper_gamma(shape: Numbers, x: Numbers) -> Array:
-    """log P(Y > x) for a gamma Y of rate 1, however far out."""
-    shape, x = np.broadcast_arrays(*np.atleast_1d(floats(shape), floats(x)))
-    logs = np.zeros(x.shape)
-    # Chernoff's bound spares the costly function wherever it is 1 to every digit.
-    needed = ~((x < shape) & (shape * np.log(x / shape) + shape - x < -37))
-    shape, x = shape[needed], x[needed]
-    far = (shape - 1) * np.log(x) - x - special.gammaln(shape) - np.log1p((1 - shape) / x)
-    tail = special.gammaincc(shape, x)
-    logs[needed] = np.where(tail > 1e-300, np.log(tail), np.where(x == np.inf, -np.inf, far))
-    return logs

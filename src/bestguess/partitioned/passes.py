@@ -141,6 +141,7 @@ def _joined(parts: Sequence[Observed]) -> Observed:
         None if first.within is None else join([part.within for part in parts]),
         first.repeats
         and first.repeats.joined([part.repeats for part in parts[1:] if part.repeats]),
+        None if first.kurtosis is None else join([part.kurtosis for part in parts]),
     )
 
 

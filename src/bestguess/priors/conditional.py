@@ -14,7 +14,7 @@ from bestguess.priors.families import Plain, Written
 
 
 class Rival(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """A `prior` under one hypothesis: that the errors follow the values, or the truths the sizes."""
+    """A `prior` under one hypothesis: the errors follow the values, or the truths the sizes."""
 
     weight: float
     prior: Written
@@ -138,8 +138,8 @@ class Pooled(Prior, frozen=True):
 
     That knowledge is worth a sample variance of `variance` on `df` degrees of freedom. Unless
     `of_readings`, it is of squared standard errors. Rows of the other kind do not use it. With a
-    `variance_function`, that is the variance at a typical level. It is worth less to a unit far from
-    the `levels`, which are a centre and an SD.
+    `variance_function`, that is the variance at a typical level. It is worth less to a unit far
+    from the `levels`, which are a centre and an SD.
     """
 
     prior: Written | Averaged | Trending | Grouped

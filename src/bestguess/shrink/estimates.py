@@ -36,7 +36,7 @@ def of_means(
     if rule is None or rule.partial:
         return units
     failed = rule.failed(units.data, _SLACK) & units.data.usable()
-    advice = f"does not pass the rule in `kept`. Correct the rule, or leave out such rows."
+    advice = "does not pass the rule in `kept`. Correct the rule, or leave out such rows."
     if inputs.groups is None:
         column.refuse(failed, f"It {advice}")
     elif failed.any():
@@ -65,7 +65,8 @@ def _units(inputs: Arguments, column: Column, ratio: bool, errors: dict[str, Any
         if errors["n"] is None
         else np.maximum(inputs.one_column(errors["n"], "n").values, 1)
     )
-    shown, repeats = {"value": column.values, "se": se, "df": df}, None
+    shown: dict[str, Any] = {"value": column.values, "se": se, "df": df}
+    repeats = None
     # Only a number says this of every part of a table.
     known = df is None or (df.ndim == 0 and df == np.inf)
     if inputs.groups is not None:

@@ -32,6 +32,7 @@ class Units:
     raw: Array | None = None
     """What the units measured, where `data` holds something else in its place."""
     repeats: Repeats | None = None
+    kurtosis: Array | None = None
     warnings: tuple[str, ...] = ()
     """Doubts about the arguments."""
 
@@ -70,7 +71,9 @@ def measured(
     # The first column sets the size. Equal entries elsewhere are kept once, which saves work.
     columns = [per_row(np.atleast_1d(first), layout.size), *map(shared, others)]
     data = units.data.with_columns(columns)
-    return Measured(Observed(data, weight, found, groups, units.repeats), layout, units)
+    return Measured(
+        Observed(data, weight, found, groups, units.repeats, units.kurtosis), layout, units
+    )
 
 
 def _named(covariates: Any, has_table: bool) -> dict[str, Any]:

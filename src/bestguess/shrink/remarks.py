@@ -1,6 +1,6 @@
 """What `shrink` says about rows that give no ordinary answer, and about its method."""
 
-from collections import Counter
+from collections import defaultdict
 
 import numpy as np
 
@@ -98,9 +98,14 @@ def method(population: Population) -> list[str]:
         )
         if noise.variance_function is not None:
             sentences.append("That varies with the level of the value, and the errors follow it.")
+    if population.kurtosis is not None:
+        sentences.append(
+            f"The readings have an excess kurtosis of about {population.kurtosis.excess:.2g}, so "
+            "each variance counts for fewer degrees of freedom."
+        )
     if population.dispersion is not None and population.repeated:
         sentences.append(
-            "The rows of a unit differ by more than their own errors. Each interval allows for that."
+            "A unit's rows differ by more than their own errors. The intervals allow for that."
         )
     if not isinstance(model := population.models, Model):
         return [*sentences, f"Each of {counted(len(model), 'group')} has its own prior."]
@@ -119,7 +124,7 @@ def method(population: Population) -> list[str]:
 
 def _hypotheses(fit: Fit) -> list[str]:
     """What was found beyond the shape of the prior, with its weight where that is in doubt."""
-    weights: Counter[str] = Counter()
+    weights: defaultdict[str, float] = defaultdict(float)
     for chance, each in fit.rivals():
         hypothesis, found = each.hypothesis, []
         if hypothesis.variance_function is not None:
@@ -129,7 +134,8 @@ def _hypotheses(fit: Fit) -> list[str]:
             found += ["The prior's spread follows each row's error."] * bool(trend.power)
         if (rule := hypothesis.selection) is not None:
             found.append(f"The prior is that of all rows, of which the table kept: {rule}.")
-        weights.update(dict.fromkeys(found, chance))  # type: ignore[arg-type]
+        for text in found:
+            weights[text] += chance
     return [
         text
         if weight > 0.995

@@ -103,4 +103,11 @@ def of_variances(inputs: Arguments, variances: Any, df: Any, *, sample_sd: Any, 
         variance = np.where(freedom == 0, 0.0, variance)
     tied = (variance == 0) & (freedom > 0)
     data = VarianceMeasurement(variance, freedom, fitted=fitted)
-    return Units(data, shown, sampled or inputs.groups is not None, tied, raw=raw)
+    return Units(
+        data,
+        shown,
+        sampled or inputs.groups is not None,
+        tied,
+        raw=raw,
+        kurtosis=samples.kurtosis() if sampled else None,
+    )

@@ -30,6 +30,21 @@ class Samples:
     def maximum(self) -> Array:
         return self._extreme(np.maximum)
 
+    def kurtosis(self) -> Array:
+        """Fisher's excess kurtosis k₄/k₂², whose mean is 0 for normal readings. It needs four."""
+        n, fourth = self.count.astype(np.float64), np.full(self.count.size, np.nan)
+        if self.count.max() < 4:
+            return fourth
+        filled = self.count > 0
+        with np.errstate(all="ignore"):
+            squares = np.square(self.readings - np.repeat(self.mean, self.count))
+            squares /= np.repeat(self.sum_of_squares, self.count)
+            fourth[filled] = np.add.reduceat(
+                squares**2, (np.cumsum(self.count) - self.count)[filled]
+            )
+            excess = (n - 1) * (n * (n + 1) * fourth - 3 * (n - 1)) / ((n - 2) * (n - 3))
+        return np.where(n >= 4, excess, np.nan)
+
     def _extreme(self, choose: np.ufunc) -> Array:
         filled = self.count > 0
         starts = np.cumsum(self.count) - self.count

@@ -15,7 +15,7 @@ from bestguess.learning.passes import Passes
 from bestguess.learning.summary import Summary
 from bestguess.models.likelihood import Likelihood
 from bestguess.models.selection import SIGNIFICANT, Rule
-from bestguess.numerics.arrays import Array, per_row
+from bestguess.numerics.arrays import Array, floats, per_row
 
 # The customary cuts on z, at two-sided p = 0.1, 0.05, 0.01, 0.001 and 5e-8, and their prior odds.
 _CUSTOMARY = -special.ndtri(np.array([0.1, 0.05, 0.01, 0.001, 5e-8]) / 2)
@@ -65,9 +65,8 @@ class _Survey(NamedTuple):
             terms = (se**0, np.log(se), of_scores, of_scores**2, of_sizes, of_sizes**2)
             sums = np.array([weights @ term for term in terms])
         bins = np.clip(2 * (scores - SIGNIFICANT) + 3, 0, 5).astype(np.intp)
-        return _Survey(
-            least, sums if sums[0] else sums + np.nan, np.bincount(bins, weights, 6)[1:5]
-        )
+        counts = floats(np.bincount(bins, weights, 6)[1:5])
+        return _Survey(least, sums if sums[0] else sums + np.nan, counts)
 
     def merged(self, other: "_Survey") -> "_Survey":
         least = np.minimum(self.least, other.least)
@@ -95,7 +94,8 @@ def candidates(passes: Passes) -> list[Candidate]:
             )
             found.append(Candidate(Rule("value", (side or 1) * cut * se, side), *rest))
     if score < SIGNIFICANT - _ROUNDING:
-        step = np.log(_PARTIAL_ODDS) + _step(survey.counts)
+        # The best of all steps overstates the Bayes factor by about this much.
+        step = np.log(_PARTIAL_ODDS) + _step(survey.counts) - 1.5
         found.append(Candidate(Rule("p", SIGNIFICANT, partial=True), np.log(_PARTIAL_ODDS), step))
     return [each for each in found if each.screened > _FAINT]
 
@@ -128,21 +128,16 @@ def _edge(
 
 
 def smooth_evidence(summary: Summary) -> float:
-    """The log marginal likelihood of the values, were |value/se| lognormal and so without an edge."""
+    """The log marginal likelihood of the values, were |value/se| lognormal, with no edge."""
     value, se = (per_row(each, summary.weight.size) for each in summary.data.working())
     logs, count = np.log(np.maximum(np.abs(value) / se, 1e-3)), summary.count
     mean = np.average(logs, weights=summary.weight)
     variance = np.average((logs - mean) ** 2, weights=summary.weight) + 1e-6
     positive = np.average(value > 0, weights=summary.weight)
-    entropy = (
-        np.log(2 * np.pi * np.e * variance) / 2
-        + mean
-        + special.entr([positive, 1 - positive]).sum()
-    )
-    # The last terms are the price of the two parameters.
-    return float(
-        -count * entropy - summary.weight @ np.log(se) - np.log(count) + np.log(variance) / 2
-    )
+    of_signs = special.entr([positive, 1 - positive]).sum()
+    entropy = (np.log(2 * np.pi * variance) + 1) / 2 + mean + of_signs
+    price_of_parameters = np.log(count) - np.log(variance) / 2
+    return float(-count * entropy - summary.weight @ np.log(se) - price_of_parameters)
 
 
 def _step(counts: Array) -> float:

@@ -129,7 +129,7 @@ def _cells(rows: Standardised, widest: float, null: float | None) -> Cells:
         return cells
     # Exact nulls are entertained as far as some rows could be such. A selection hides them.
     scores = (rows.data.raw() - null) / rows.data.working()[1]
-    near = rows.count * rows.votes @ per_row(np.exp(-(scores**2) / 4), len(rows.votes))
+    near = float(rows.count * rows.votes @ per_row(np.exp(-(scores**2) / 4), len(rows.votes)))
     plausible = 1.0 if rows.hypothesis.selection else float(-np.expm1(-(max(near - 0.01, 0) ** 2)))
     # A handful of rows says too little for much to be staked on that.
     plausible /= 1 + (8 / rows.count) ** 4

@@ -14,20 +14,20 @@ from bestguess.learning.auto.standardised import Standardised, quantile
 from bestguess.learning.fit import ramp
 from bestguess.learning.variance_fit import Variances, learn_variance_function
 from bestguess.models.variance_function import VarianceFunction
-from bestguess.numerics.arrays import per_row
+from bestguess.numerics.arrays import Array, per_row
 from bestguess.numerics.entropy import log_score
 
 # The prior odds: in general, and where the variance goes as a modest power of values of one sign,
 # as that of counts, times and money does.
-_ODDS, _NATURAL_ODDS = 0.1, 1.2
-# Such a power and a real trend can fit equally well. This share of the tie then decides for the power.
+_ODDS, _NATURAL_ODDS = 0.1, 4.0
+# Such a power and a real trend can fit equally well. This share of the tie favours the power.
 _PREFERENCE = 0.25
 
 
 class Candidate(NamedTuple):
     function: VarianceFunction
     log_odds: float
-    """The prior odds, times how much better the errors are predicted with the values than without."""
+    """The prior odds, times how much the values help to predict the errors."""
     screened: float
     tie: float
     """The log-likelihood that the values gain in predicting the errors."""
@@ -42,6 +42,8 @@ def candidate(rows: Standardised) -> Candidate | None:
     levels, se = (per_row(each, len(rows.weights)) for each in rows.data.working())
     # A row with a huge error lies far out by chance, and tells nothing of the function there.
     weights = rows.weights * rows.inlier / (1 + (rows.errors / (10 * rows.error)) ** 2)
+    if not (levels.min() * levels.max() >= 0 or _hinted(np.log(se), weights)):
+        return None
     seen = levels[weights >= min(0.05, (weights / rows.weights).max()) * rows.weights]
     variances = Variances(levels, 2 * np.log(se), np.ones(1), weights)
     finest = quantile(se, rows.weights, 0.02) / 3
@@ -72,4 +74,15 @@ def candidate(rows: Standardised) -> Candidate | None:
         log_odds + found.log_bayes_factor - 1,
         tie,
         bool(0.3 < power < 1.3),
+    )
+
+
+def _hinted(log_errors: Array, weights: Array) -> bool:
+    """Whether the errors, in the order of the values, rise, fall or arch by more than chance."""
+    ranks = (weights.cumsum() - weights / 2) / weights.sum() - 0.5
+    deviations = log_errors - np.average(log_errors, weights=weights)
+    slope, arch = (weights * deviations) @ np.stack([12**0.5 * ranks, -(180**0.5) * ranks**2]).T
+    return bool(
+        slope**2 + max(arch, 0) ** 2
+        > 2.5 * np.average(deviations**2, weights=weights) * weights.sum()
     )

@@ -170,7 +170,7 @@ def candidates(rows: Standardised) -> list[Candidate]:
                 spurious,
             ),
         ]
-    doubt = np.log(ramp(flat.scale, *_SPREADS_OF_SIZE))
+    doubt = float(np.log(ramp(flat.scale, *_SPREADS_OF_SIZE)))
     return [each._replace(log_odds=each.log_odds + doubt) for each in found]
 
 
@@ -209,7 +209,7 @@ def stopped_by_outcome(rows: Standardised) -> float:
 
 
 def _ceiling(rows: Standardised, fitted: Array, between: float) -> float:
-    """The log odds that counting stopped at the largest count, which the trend would have passed."""
+    """The log odds that counting stopped at the largest count, which the trend would pass."""
     odds = [-np.inf]
     for kind in rows.data.events():
         centres = (rows.origin + rows.unit * fitted) + rows.unit * np.sqrt(3 * between) * np.array(

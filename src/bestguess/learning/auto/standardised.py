@@ -63,9 +63,9 @@ class Standardised:
         low, high = (quantile(values, shares, level) for level in (0.16, 0.84))
         rough = max((high - low) / 2, error)
         capped = np.clip(values / rough, -6, 6)
-        unit = max(rough * np.sqrt(shares @ (capped - shares @ capped) ** 2), error)
+        unit = max(rough * float(np.sqrt(shares @ (capped - shares @ capped) ** 2)), error)
         # A few precise rows may agree by chance, and populations commonly span a unit of the log.
-        precise = 1 / (votes**2 / weights).sum()
+        precise = float(1 / (votes**2 / weights).sum())
         if data.scale is IDENTITY:
             unit *= 1 + 24 / (precise**3 + 8)
         else:

@@ -1,7 +1,6 @@
 """A measurement whose standard error is estimated: (value − truth)/se is Student's t."""
 
 from dataclasses import dataclass, field, replace
-from functools import cache
 from typing import Self
 
 import numpy as np
@@ -14,15 +13,20 @@ from bestguess.distributions.symmetric import Student
 from bestguess.models.likelihood import Likelihood, Piece
 from bestguess.models.measurements.normal import NormalMeasurement
 from bestguess.numerics.arrays import Array, Numbers, floats, quiet
-from bestguess.numerics.special import log_gamma_peak, log_upper_gamma
+from bestguess.numerics.caching import cached_property
+from bestguess.numerics.distinct import once_each
+from bestguess.numerics.special import LOG_ROOT_TWO_PI, log_gamma_peak, log_sum_exp
 
 # From here a Student likelihood is normal to every digit that matters.
 MOST_DF = 1e12
 # The log of the share of a row's likelihood that its normal terms may leave out.
 _NEGLECTED = 18.0
 _MOST_TERMS = 160
-# A true error that is bounded is at most this many times its estimate.
+# A true error that is bounded is at most this many times its estimate, from 2.5 df up.
 _BOUND = 6.0
+# Its precision is then one of these Gauss-Hermite quantiles of its distribution.
+_SCORES, _WEIGHTS = (each[:, None] for each in np.polynomial.hermite_e.hermegauss(9))
+_LOG_WEIGHTS = np.log(_WEIGHTS / _WEIGHTS.sum())
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,25 +35,27 @@ class StudentMeasurement(NormalMeasurement):
 
     df: Array
     bounded: bool = field(default=False, kw_only=True)
-    """Whether the true error cannot be many times its estimate. The tails are then normal, so
-    that a row far from the rest is never taken for a fluke."""
+    """Whether the true error cannot be many times its estimate. The far tails are then normal,
+    so that a row far from the rest is never taken for a fluke."""
 
     def log_likelihood(self, truth: Numbers) -> Array:
-        whole = super().log_likelihood(truth)
         if not self.bounded:
-            return whole
-        # The share of the posterior of the precision that is left, over that of its prior.
-        squares = self.df + ((self._equivalent(truth) - self.value) / self.se) ** 2
-        left = log_upper_gamma((self.df + 1) / 2, self._least_precision * squares / 2)
-        return whole + left - self._log_left
+            return super().log_likelihood(truth)
+        squares = (((self._equivalent(truth) - self.value) / self.se) ** 2)[..., None, :]
+        logs = self._bounded_log_precisions
+        terms = _LOG_WEIGHTS + (logs - np.exp(logs) * squares) / 2
+        return log_sum_exp(terms, -2) - np.log(self.se) - LOG_ROOT_TWO_PI
 
-    @property
-    def _least_precision(self) -> Array:
-        return np.minimum(self.df / 2.5, 1) ** 4 / _BOUND**2
+    @cached_property
+    @quiet
+    def _bounded_log_precisions(self) -> Array:
+        def of(df: Array) -> Array:
+            # With more, the quantiles are slow to find, and all but 1.
+            half = np.minimum(df / 2, 1e5)
+            quantiles = special.gammaincinv(half, special.ndtr(_SCORES)) / half
+            return np.log(np.maximum(quantiles, np.minimum(df / 2.5, 1) ** 4 / _BOUND**2))
 
-    @property
-    def _log_left(self) -> Array:
-        return log_upper_gamma(self.df / 2, self._least_precision * self.df / 2)
+        return once_each(of, self.df)
 
     def alone(self) -> Distribution:
         return Student(self.value, self.se, self.df)
@@ -103,10 +109,11 @@ class StudentMeasurement(NormalMeasurement):
     @quiet
     def _terms(self, components: Distribution, stretch: Numbers) -> tuple[Array, Array]:
         """A quadrature rule over the log precision, as (terms, rows) log weights and nodes."""
+        if self.bounded:
+            return _LOG_WEIGHTS, self._bounded_log_precisions
         half = self.df / 2
         # A distant prior is reached by a low precision, so the rule must go that far down.
-        centres = np.atleast_2d(components.mode())
-        distance = (np.abs(self.value - centres) / stretch).max(axis=0)
+        distance = (np.abs(self.value - np.atleast_2d(components.mode())) / stretch).max(axis=0)
         conflict = -np.log1p((distance / self.se) ** 2 / self.df)
         # A wide prior keeps the likelihood's tail for as far as it stretches.
         widest = np.atleast_2d(components.std() / stretch).max(axis=0)
@@ -115,25 +122,12 @@ class StudentMeasurement(NormalMeasurement):
         lowest = np.minimum(conflict, kept) - _NEGLECTED / (half + 0.5)
         lowest -= np.minimum(reach, 1.0)
         highest = np.log1p(reach + _NEGLECTED / half)
-        if self.bounded:
-            lowest = np.maximum(lowest, np.log(self._least_precision))
-        wanted = (highest - lowest) * np.sqrt(half + 3.5) * (1.5 if self.bounded else 1)
+        wanted = (highest - lowest) * np.sqrt(half + 3.5)
         count = int(min(np.nan_to_num(wanted).max(initial=2), _MOST_TERMS)) + 2
-        places, weights = _rule(count, self.bounded)
-        nodes = lowest + (highest - lowest) * places
-        height = log_gamma_peak(half) - (self._log_left if self.bounded else 0.0)
-        return half * (nodes - np.expm1(nodes)) + height + np.log(
-            (highest - lowest) * weights
-        ), nodes
-
-
-@cache
-def _rule(count: int, cut_off: bool) -> tuple[Array, Array]:
-    """Nodes and weights from 0 to 1. The trapezoid rule is best where both ends fade away."""
-    if not cut_off:
-        return np.linspace(0, 1, count)[:, None], np.full((count, 1), 1 / (count - 1))
-    nodes, weights = np.polynomial.legendre.leggauss(count)
-    return (nodes[:, None] + 1) / 2, weights[:, None] / 2
+        nodes = lowest + (highest - lowest) * np.linspace(0, 1, count)[:, None]
+        height = log_gamma_peak(half)
+        step = (highest - lowest) / (count - 1)
+        return half * (nodes - np.expm1(nodes)) + height + np.log(step), nodes
 
 
 @dataclass(frozen=True, eq=False)
