@@ -54,8 +54,8 @@ def _units(inputs: Arguments, column: Column, ratio: bool, errors: dict[str, Any
             data = NormalMeasurement(
                 samples.mean, each / np.sqrt(samples.count), repeats=floats(samples.count)
             )
-            shown = {"n": samples.count, "mean": data.value, "se": data.se}
-            return Units(data, shown, True, repeats=_between_rows(inputs, column, each))
+            columns = {"n": samples.count, "mean": data.value, "se": data.se}
+            return Units(data, columns, True, repeats=_between_rows(inputs, column, each))
     value, se, df = standard_errors(inputs, column, ratio=ratio, **errors)
     column.refuse(np.abs(value) > LARGEST, _RANGE)
     if ((se > 0) & (se < 1 / LARGEST) | (se > LARGEST) & (se < np.inf)).any():
