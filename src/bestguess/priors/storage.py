@@ -26,8 +26,10 @@ class _File(_Header, forbid_unknown_fields=True):
 
 
 def save(prior: Prior, path: str | PathLike[str]) -> None:
+    content = {"format": FORMAT, "version": VERSION, "prior": prior}
     try:
-        text = msgspec.json.encode({"format": FORMAT, "version": VERSION, "prior": prior})
+        # NumPy's floats are written as plain ones.
+        text = msgspec.json.encode(content, enc_hook=float)
     except TypeError:
         raise InputError("A SciPy distribution cannot be saved. Use one of `priors`.") from None
     with replacing(Path(path)) as temporary:

@@ -117,14 +117,17 @@ def _edge(
     # Lowering the cut costs this much log-likelihood for each standard error.
     rate = count / (least * np.expm1(height) + 1 / count)
     gaps = np.append(least - _CUSTOMARY, min(1 / rate, 0.3))
-    other = ramp(least, 0.8, 1.5) * ramp(least, 12, 8) / max(rate, 1)
+    # Positive readings and counts have an edge of their own at 1.
+    other = ramp(least, 1.1, 1.6) * ramp(least, 12, 8) / max(rate, 1)
     odds = odds * np.append(np.exp(np.minimum(-rate * gaps[:-1], gaps[:-1] / _ROUNDING)), other)
     if not odds.sum() > 1e-15:
         return least, -np.inf, -np.inf
     gap = float(odds @ np.maximum(gaps, 0) / odds.sum())
     # The rows that a lognormal distribution with these moments would put under the cut.
     missing = -count * special.log_ndtr(height / np.sqrt(max(variance, 1e-12)))
-    return float(least - gap), np.log(odds.sum()) + rate * gap, np.log(odds.sum()) + 3 * missing + 1
+    # The truths may have an edge too. Only the lack of blur, worth ∫ −log Φ, tells a cut from that.
+    screened = np.log(odds.sum()) + min(3 * missing, 0.477 * rate) + 1
+    return float(least - gap), np.log(odds.sum()) + rate * gap, screened
 
 
 def smooth_evidence(summary: Summary) -> float:

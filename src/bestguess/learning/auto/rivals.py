@@ -45,6 +45,7 @@ class Rival(NamedTuple):
     log_odds: float
     tie: float = 0.0
     """How much of that comes from the tie between the errors and the values."""
+    preference: float = 0.0
     spurious: float = -np.inf
     """The log odds that its evidence belongs to the same hypothesis without a trend."""
 
@@ -95,7 +96,7 @@ def _unselected(table: _Table) -> Iterator[Rival]:
             fit = replace(
                 rival.fit, warnings=(_LIKE_COUNTS,) if found.like_counts and found.tie > 8 else ()
             )
-            yield rival._replace(fit=fit, tie=found.tie)
+            yield rival._replace(fit=fit, tie=found.tie, preference=found.preference)
 
 
 def _with_trends(table: _Table, rows: Standardised, log_odds: float) -> Iterator[Rival]:
@@ -144,7 +145,9 @@ def _chances(table: _Table, rivals: list[Rival]) -> Array:
         # That doubt is between these two kinds alone, so their total stays as it is.
         kinds = (shared, whole & ~shared)
         totals = np.array([special.logsumexp(logs[kind]) for kind in kinds])
-        shares = special.log_softmax(totals / (1 + _TEMPERING * max(r.tie for r in rivals)))
+        favoured = rivals[shared.argmax()]
+        leads = (totals + np.array([favoured.preference, 0])) / (1 + _TEMPERING * favoured.tie)
+        shares = special.log_softmax(leads)
         for kind, change in zip(kinds, special.logsumexp(totals) + shares - totals, strict=True):
             logs[kind] += change
     return special.softmax(logs)

@@ -101,6 +101,8 @@ def _anchored_shapes() -> list[Shape]:
     normal = Bump(Unknown(-0.5, 0.9))
     heavy = Bump(Unknown(-0.7, 0.9), log_tail=Unknown(-0.4, 0.4), curb=JOHNSON)
     slab = Bump(Unknown(0.6, 0.7), log_tail=Unknown(-0.2, 0.3))
+    # Where the rows are precise, the nulls alone set the unit.
+    wide_slab = Bump(Unknown(2.2, 1), log_tail=Unknown(-0.2, 0.3))
     side_slab = Bump(Unknown(-0.5, 0.7), Unknown(2.2, 1), skew=Unknown(0.3, 0.6))
     cluster = Bump(Unknown(-1.1, 0.6), Unknown(1.3, 0.5))
     most, half = Unknown(1.6, 1.3), Unknown(-0.3, 1)
@@ -108,6 +110,7 @@ def _anchored_shapes() -> list[Shape]:
         Shape(2, (normal,), anchored=True),
         Shape(1.5, (heavy,), anchored=True),
         Shape(0.7, (slab,), anchored=True, null_share=most),
+        Shape(0.5, (wide_slab,), anchored=True, null_share=most),
         Shape(2, (side_slab,), upward=0.5, anchored=True, null_share=most),
         Shape(5, (cluster,), upward=0.5, anchored=True, null_share=half),
     ]

@@ -22,6 +22,8 @@ from bestguess.numerics.entropy import log_score
 _ODDS, _NATURAL_ODDS = 0.1, 4.0
 # Such a power and a real trend can fit equally well. This share of the tie favours the power.
 _PREFERENCE = 0.25
+# Values come to count as of one sign as the share of the other falls between these.
+_STRAYS = (0.05, 0.02)
 
 
 class Candidate(NamedTuple):
@@ -31,6 +33,8 @@ class Candidate(NamedTuple):
     screened: float
     tie: float
     """The log-likelihood that the values gain in predicting the errors."""
+    preference: float
+    """What it gains in log odds against a real trend, but not against a selection."""
     like_counts: bool
 
 
@@ -42,21 +46,28 @@ def candidate(rows: Standardised) -> Candidate | None:
     levels, se = (per_row(each, len(rows.weights)) for each in rows.data.working())
     # A row with a huge error lies far out by chance, and tells nothing of the function there.
     weights = rows.weights * rows.inlier / (1 + (rows.errors / (10 * rows.error)) ** 2)
-    if not (levels.min() * levels.max() >= 0 or _hinted(np.log(se), weights)):
+    mean = partial(np.average, weights=weights)
+    # How far the values are all positive, and all negative. A few strays do not spoil that.
+    signs = [ramp(mean(ramp(-side * levels / se, 0, 0.3)), *_STRAYS) for side in (1, -1)]
+    one_sign = float(abs(signs[0] - signs[1]))
+    if not (entering := max(one_sign, _hint(np.log(se), weights))):
         return None
-    seen = levels[weights >= min(0.05, (weights / rows.weights).max()) * rows.weights]
+    seen = np.minimum(weights / rows.weights / min(0.1, (weights / rows.weights).max()), 1)
+    reached = mean(levels) + seen * (levels - mean(levels))
+    low, high = reached.min(), reached.max()
+    ends = low - signs[0] * min(low, 0), high - signs[1] * max(high, 0)
     variances = Variances(levels, 2 * np.log(se), np.ones(1), weights)
     finest = quantile(se, rows.weights, 0.02) / 3
-    found = learn_variance_function(variances, (seen.min(), seen.max()), finest, concave=True)
+    found = learn_variance_function(variances, ends, finest, concave=True)
     if found is None:
         return None
-    function, mean = found.function, partial(np.average, weights=weights)
+    function = found.function
     level, error = function.typical, float(np.exp(mean(np.log(se))))
     # How far the log of an error moves with one error of the value.
     coupling = 2.5 * float(function.log(level + error / 10) - function.log(level - error / 10))
-    power = 2 * coupling * level / error * (seen.min() * seen.max() >= 0)
-    natural = float(ramp(power, 0.2, 0.6) * ramp(power, 5, 3.5))
-    log_odds = np.log(_ODDS) + natural * np.log(_NATURAL_ODDS / _ODDS)
+    power = 2 * coupling * level / error
+    natural = one_sign * float(ramp(power, 0.2, 0.6) * ramp(power, 5, 3.5))
+    log_odds = np.log(_ODDS * entering) + natural * np.log(_NATURAL_ODDS / _ODDS)
 
     rest = np.log(se) - function.log(levels) / 2
     gain = log_score(rest, weights) - log_score(np.log(se), weights)
@@ -67,22 +78,20 @@ def candidate(rows: Standardised) -> Candidate | None:
         function, usual_error=float(np.exp(mean(rest))), scatter=scatter, smoothing=smoothing
     )
     tie = max(min(gain, found.log_bayes_factor), 0.0)
-    evidence = gain - np.log(rows.count) + natural * _PREFERENCE * tie
     return Candidate(
         function,
-        log_odds + evidence,
+        log_odds + gain - np.log(rows.count),
         log_odds + found.log_bayes_factor - 1,
         tie,
-        bool(0.3 < power < 1.3),
+        natural * _PREFERENCE * tie,
+        bool(one_sign > 0.5 and 0.3 < power < 1.3),
     )
 
 
-def _hinted(log_errors: Array, weights: Array) -> bool:
-    """Whether the errors, in the order of the values, rise, fall or arch by more than chance."""
+def _hint(log_errors: Array, weights: Array) -> float:
+    """From 0 to 1: how far the errors, in the order of the values, rise, fall or arch."""
     ranks = (weights.cumsum() - weights / 2) / weights.sum() - 0.5
     deviations = log_errors - np.average(log_errors, weights=weights)
     slope, arch = (weights * deviations) @ np.stack([12**0.5 * ranks, -(180**0.5) * ranks**2]).T
-    return bool(
-        slope**2 + max(arch, 0) ** 2
-        > 2.5 * np.average(deviations**2, weights=weights) * weights.sum()
-    )
+    chi_squared = (slope**2 + max(arch, 0) ** 2) / (weights @ deviations**2 + 1e-300)
+    return float(ramp(chi_squared, 2, 4))

@@ -69,7 +69,7 @@ class Standardised:
         if data.scale is IDENTITY:
             unit *= 1 + 24 / (precise**3 + 8)
         else:
-            unit = np.hypot(unit, 3.2 / precise)
+            unit = float(np.hypot(unit, 3.2 / precise))
         values, errors, data = values / unit, errors / unit, data.take(order)
         return cls(
             data, hypothesis, origin, unit, error / unit, values, errors, weights, votes, inlier

@@ -154,10 +154,8 @@ class BinomialMeasurement(Likelihood):
         return posterior
 
     def uninformed(self, prior: Mixture) -> Distribution:
-        size = self.shift.size
-        return Mixture(
-            tuple(Part(per_row(p.weight, size), self._moved(p.components)) for p in prior.parts)
-        )
+        rows = np.ones(self.shift.size)
+        return Mixture(tuple(Part(p.weight * rows, self._moved(p.components)) for p in prior.parts))
 
 
 class BetaRegression(BinomialMeasurement):
