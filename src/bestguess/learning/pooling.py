@@ -13,7 +13,7 @@ from bestguess.learning.auto.standardised import Standardised
 from bestguess.learning.fit import Options, ramp
 from bestguess.learning.model import FEWEST_ROWS
 from bestguess.learning.observed import Observed
-from bestguess.learning.passes import Passes
+from bestguess.learning.passes import InMemory, Passes
 from bestguess.learning.summary import Summary, summarise
 from bestguess.learning.variance_fit import Variances, learn_variance_function
 from bestguess.models.likelihood import Likelihood
@@ -29,6 +29,8 @@ from bestguess.numerics.roots import find_root
 _USUAL_DF = 6.0
 # What the others' variance is worth to a unit that is far from them.
 _FAR_DF = 1.5
+# From the second of these SDs to the first, a log variance comes to count as wild.
+_WILD = (5.5, 4.0)
 # Between these Bayes factors, the variance of a reading comes to follow its level.
 _FOLLOWS = np.log([1.0, 6.0])
 # And between these, errors come to count as already moderated.
@@ -116,7 +118,8 @@ def learn_noise(passes: Passes, *, share: float, of_readings: bool) -> Noise | N
     count, df, squares = sums
     if round(count) < FEWEST_ROWS:
         return Noise(squares / df, min(df, MOST_DF), for_all=False)
-    plausible = learn_hierarchical(measured, Options()).predictive
+    typical = _without_wild(summarise(measured, exact_rows=2048))
+    plausible = learn_hierarchical(InMemory(typical), Options()).predictive
     variance, worth = _one_inverse_gamma(plausible)
     # An error in this variance is common to all rows, and no row's Student tail allows for that.
     # These allowances keep the coverage of short tables, and vanish as the readings add up.
@@ -129,6 +132,13 @@ def learn_noise(passes: Passes, *, share: float, of_readings: bool) -> Noise | N
         evidence += _fit_of_values(rows, rows.data) - _fit_of_values(rows, pooled)
         share *= 1 - float(ramp(evidence, *_MODERATED))
     return replace(noise, df=noise.df * (share or 1), for_all=share > 0)
+
+
+def _without_wild(variances: Summary) -> Observed:
+    """A failed fit's error of a million says nothing of how far the other variances differ."""
+    rows = Standardised.of(variances)
+    distances = np.abs(rows.values) / np.hypot(1, rows.errors)
+    return Observed(rows.data, rows.weights * rows.inlier * ramp(distances, *_WILD) + 1e-300)
 
 
 def _with_estimates(part: Observed) -> Observed | None:

@@ -23,7 +23,7 @@ class Rounding:
             return replace(rows, data=replace(data, df=np.where(data.variance == 0, 0.0, data.df)))
         # About the mean variance, before rounding, of readings that tie: a twelfth of the step
         # for duplicates. Dozens that all tie are no luck of the rounding, but a constant.
-        share = 0.5 / (data.df + 5) * np.exp(-(np.minimum(data.df / 10, 6) ** 2))
+        share = 0.5 / (data.df + 5) * np.exp(-(np.minimum(data.df / 25, 6) ** 2))
         return replace(
             rows, data=replace(data, variance=np.maximum(data.variance, share * self.step))
         )

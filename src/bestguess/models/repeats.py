@@ -29,6 +29,8 @@ class Repeats(Batch):
     plain_mean: Array
     plain_variance: Array
     """That of the unweighted mean over that of the weighted one, if ω is 0."""
+    curvature: Array
+    """The coefficient of the squared truth in the added variance, over ω."""
 
     @classmethod
     @quiet
@@ -43,6 +45,7 @@ class Repeats(Batch):
         factor: Numbers = 1.0,
         events: Numbers = np.inf,
         error_df: Numbers = np.inf,
+        curvature: float = 0.0,
     ) -> Self:
         """`total` sums over each unit, and `units` is that of each row.
 
@@ -62,18 +65,15 @@ class Repeats(Batch):
         telling = (count > 1) & (df > 0) & (gain > 0) & np.isfinite(ratio)
         ratio, df, gain = (np.where(telling, each, 0.0) for each in (ratio, df, gain))
         factor = per_row(factor, count.size)
-        return cls(
-            count, ratio, df, factor, gain, concentration, total(values) / count, inverse / count**2
-        )
+        plain = total(values) / count, inverse / count**2
+        return cls(count, ratio, df, factor, gain, concentration, *plain, curvature + 0 * count)
 
     def widened(self, data: Likelihood, overdispersion: Array) -> Likelihood:
         """The units' data, with the blend of the weighted and the plain mean that varies least."""
         raw, information = data.raw(), data.information()
-        if data.events():
-            # The scale of counts comes from the same rows, which hides part of their scatter.
-            overdispersion = overdispersion / np.maximum(
-                1 - overdispersion * self.concentration * (self.count > 1), 0.5
-            )
+        # The scale comes from the same rows. A squared rate is then too high, and p(1 − p) too low.
+        bias = self.curvature * self.concentration * (self.count > 1)
+        overdispersion = overdispersion / np.maximum(1 - overdispersion * bias, 0.5)
         extra = overdispersion * self.factor * information
         uneven = np.maximum(self.concentration - 1 / self.count, 0.0) * extra
         share = uneven / (uneven + np.maximum(self.plain_variance - 1, 0.0) + 1e-300)

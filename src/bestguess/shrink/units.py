@@ -38,6 +38,7 @@ def of_proportions(inputs: Arguments, successes: Any, trials: Any) -> Units:
         # A beta-binomial row of n trials has the variance p(1 − p)(1/n + ρ(1 − 1/n)).
         factor=1 - groups.sum(tries + 0 * hits > 0) / data.trials,
         events=np.minimum(data.successes, data.failures),
+        curvature=-1.0,
     )
     return Units(data, shown, True, repeats=repeats)
 
@@ -59,6 +60,7 @@ def of_rates(inputs: Arguments, count: Any, exposure: Any) -> Units:
         # A negative binomial row has the variance rate · (1/exposure + CV² · rate).
         factor=np.maximum(data.count, 0.5) / data.exposure,
         events=np.maximum(data.count - 1, 0),
+        curvature=1.0,
     )
     return Units(data, shown, True, repeats=repeats)
 

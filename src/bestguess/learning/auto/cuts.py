@@ -25,6 +25,8 @@ _OTHER_ODDS = 0.001
 _PARTIAL_ODDS = 0.01
 # How far rounding may put a row under the cut that it passed, in standard errors.
 _ROUNDING = 0.02
+# The share of the rows within one error of a cut, from which it has its full prior odds.
+_CROWDED = 0.3
 _FAINT = np.log(0.02)
 
 
@@ -120,6 +122,8 @@ def _edge(
     # Positive readings and counts have an edge of their own at 1.
     other = ramp(least, 1.1, 1.6) * ramp(least, 12, 8) / max(rate, 1)
     odds = odds * np.append(np.exp(np.minimum(-rate * gaps[:-1], gaps[:-1] / _ROUNDING)), other)
+    # Rows are seldom selected where few of them come near failing.
+    odds *= min(rate / count / _CROWDED, 1.0) ** 3
     if not odds.sum() > 1e-15:
         return least, -np.inf, -np.inf
     gap = float(odds @ np.maximum(gaps, 0) / odds.sum())

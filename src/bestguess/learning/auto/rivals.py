@@ -47,7 +47,7 @@ class Rival(NamedTuple):
     """How much of that comes from the tie between the errors and the values."""
     preference: float = 0.0
     spurious: float = -np.inf
-    """The log odds that its evidence belongs to the same hypothesis without a trend."""
+    """The log odds that its evidence belongs to the plain hypothesis."""
 
 
 class _Table(NamedTuple):
@@ -88,24 +88,22 @@ def _entering(screened: float) -> float:
 
 def _unselected(table: _Table) -> Iterator[Rival]:
     rows = Standardised.of(table.summary)
-    yield from _with_trends(table, rows, 0.0)
+    yield from _with_trends(table, rows)
     found = shared_noise.candidate(rows) if rows.data.errors_given() else None
     if found is not None and (log_odds := found.log_odds + _entering(found.screened)) > -np.inf:
-        rows = Standardised.of(table.summary, Hypothesis(found.function))
-        for rival in _with_trends(table, rows, log_odds):
-            fit = replace(
-                rival.fit, warnings=(_LIKE_COUNTS,) if found.like_counts and found.tie > 8 else ()
-            )
-            yield rival._replace(fit=fit, tie=found.tie, preference=found.preference)
+        # No trend is tried here: any misfit of the variance function would pass for one.
+        fit = table.rival(Hypothesis(found.function), log_odds).fit
+        warnings = (_LIKE_COUNTS,) if found.like_counts and found.tie > 8 else ()
+        yield Rival(replace(fit, warnings=warnings), log_odds, found.tie, found.preference)
 
 
-def _with_trends(table: _Table, rows: Standardised, log_odds: float) -> Iterator[Rival]:
+def _with_trends(table: _Table, rows: Standardised) -> Iterator[Rival]:
     found = [each for each in sizes.candidates(rows) if _entering(each.screened) > -np.inf]
     stopped = np.logaddexp(0, sizes.stopped_by_outcome(rows)) if found else 0.0
-    yield table.rival(rows.hypothesis, log_odds + stopped)
+    yield table.rival(Hypothesis(), stopped)
     for each in found:
-        hypothesis = replace(rows.hypothesis, size_trend=each.trend)
-        rival = table.rival(hypothesis, log_odds + each.log_odds + _entering(each.screened))
+        log_odds = each.log_odds + _entering(each.screened)
+        rival = table.rival(Hypothesis(size_trend=each.trend), log_odds)
         yield rival._replace(spurious=each.spurious)
 
 
@@ -129,13 +127,9 @@ def _sized(table: _Table, plain: Rival) -> Iterator[Rival]:
 
 
 def _chances(table: _Table, rivals: list[Rival]) -> Array:
-    """The posterior probabilities. A trend follows the same hypothesis without one."""
-    logs, plain = np.array([rival.log_odds + rival.fit.log_evidence for rival in rivals]), 0
-    for place, rival in enumerate(rivals):
-        if rival.fit.hypothesis.size_trend is None:
-            plain = place
-        else:
-            logs[plain] = np.logaddexp(logs[plain], logs[place] + rival.spurious)
+    """The posterior probabilities. The first rival is the plain one."""
+    logs = np.array([rival.log_odds + rival.fit.log_evidence for rival in rivals])
+    logs[0] = special.logsumexp(logs + [0, *(rival.spurious for rival in rivals[1:])])
     whole = np.array([rival.fit.hypothesis.selection is None for rival in rivals])
     if whole.any() and not whole.all():
         bunched = np.log(_BUNCHED_ODDS) + cuts.smooth_evidence(table.summary)

@@ -58,7 +58,7 @@ class PoissonMeasurement(Likelihood):
 
     def from_working(self, value: Array, se: Array, extras: tuple[Array, ...]) -> Self:
         padded = np.maximum(se**-2, 0.5)
-        return type(self)(padded - 0.5, padded * np.exp(-value))
+        return replace(self, count=padded - 0.5, exposure=padded * np.exp(-value))
 
     def located(self, weights: Array) -> tuple[Array, Array]:
         (values, errors), (kind,) = self.working(), self.events()
@@ -74,10 +74,10 @@ class PoissonMeasurement(Likelihood):
     def lean(self, centre: float) -> int:
         return -1
 
-    def reweighted(self, raw: Array, information: Array) -> Self:
+    def reweighted(self, raw: Array, information: Array) -> "QuasiPoisson":
         # The likelihood of a negative binomial total leans the other way, by up to one event.
         count, lost = raw * information, np.nan_to_num(1 - information / self.exposure)
-        return type(self)(count + lost * count / (count + 1), information)
+        return QuasiPoisson(count + lost * count / (count + 1), information, self.exposure)
 
     def linearised(self, centre: Numbers) -> tuple[Array, Array]:
         expected = self.exposure * np.exp(centre)
@@ -112,3 +112,20 @@ class PoissonMeasurement(Likelihood):
 
     def detrended(self, shift: Array, stretch: Numbers) -> Self:
         return replace(self, exposure=self.exposure * np.exp(shift))
+
+
+@dataclass(frozen=True, eq=False)
+class QuasiPoisson(PoissonMeasurement):
+    """What an overdispersed count is worth. A high one loses more, so that is not its size."""
+
+    whole_exposure: Array
+
+    def log_size(self) -> Array:
+        return np.log(self.whole_exposure)
+
+    def extras(self) -> tuple[Array, ...]:
+        return (self.log_size() / 2,)
+
+    def from_working(self, value: Array, se: Array, extras: tuple[Array, ...]) -> Self:
+        rows = super().from_working(value, se, ())
+        return replace(rows, whole_exposure=np.exp(2 * extras[0]))
