@@ -17,12 +17,6 @@ _HEIGHT = np.sqrt(0.75 / (_WIDTH * np.sqrt(np.pi)))
 _FARTHEST = 2.5
 
 
-def basis(position: Array) -> Array:
-    """The constant and the basis functions, as (functions, rows)."""
-    bumps = _HEIGHT * np.exp(-(((position - _KNOTS) / _WIDTH) ** 2) / 2)
-    return np.vstack([np.ones(bumps.shape[1]), bumps])
-
-
 @dataclass(frozen=True)
 class SizeTrend:
     """truth = centre + f(size) + (size/typical)^(−power/2) · (u − centre), on the working scale.
@@ -43,7 +37,7 @@ class SizeTrend:
     amplitude: float = 0.0
 
     def __post_init__(self) -> None:
-        width = len(_KNOTS) + 1
+        width = len(_KNOTS) + 2
         lengths = {len(self.coefficients), len(self.covariance), *map(len, self.covariance)}
         if not (self.scale > 0 and lengths <= {0, width} and 0 <= self.power <= 1):
             raise ValueError("the trend in the size does not add up")
@@ -54,15 +48,23 @@ class SizeTrend:
     def position(self, data: Likelihood) -> Array:
         return (data.log_size() - self.typical) / self.scale
 
+    def basis(self, data: Likelihood) -> Array:
+        """As (functions, rows): a constant, the error as in Egger's regression, and the bumps."""
+        position = self.position(data)
+        bumps = _HEIGHT * np.exp(-(((position - _KNOTS) / _WIDTH) ** 2) / 2)
+        slope = min(self.scale / 2, 0.8)
+        error = np.expm1(-slope * np.clip(position, -_FARTHEST, _FARTHEST)) / slope
+        return np.vstack([np.ones(len(position)), error * (bumps**2).sum(axis=0) / 2, bumps])
+
     def place(self, data: Likelihood) -> tuple[Array, Array, Array]:
         """Each row's f, its stretch, and the SD of its f."""
         position, reach = self.position(data), min(_FARTHEST * self.scale, 8.0)
         stretch = np.exp(-self.power / 2 * np.clip(self.scale * position, -reach, reach))
         shift = variance = np.zeros(1)
         if self.coefficients:
-            shift = floats(self.coefficients) @ (columns := basis(position))
+            shift = floats(self.coefficients) @ (columns := self.basis(data))
         if self.coefficients and self.covariance:
-            beyond = np.maximum(0.999 - (columns[1:] ** 2).sum(axis=0), 0.0)
+            beyond = np.maximum(0.999 - (columns[2:] ** 2).sum(axis=0), 0.0)
             variance = (columns * (floats(self.covariance) @ columns)).sum(axis=0)
             variance = np.maximum(variance, 0.0) + (self.amplitude * beyond) ** 2
         return shift, stretch, np.sqrt(variance)

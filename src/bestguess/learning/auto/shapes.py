@@ -121,11 +121,10 @@ def _selected_shapes() -> list[Shape]:
     normal = Bump(Unknown(-0.7, 0.6))
     heavy = Bump(Unknown(-1.2, 0.7), log_tail=Unknown(-0.5, 0.4), curb=JOHNSON)
     core, rest = Bump(Unknown(-1.5, 0.7)), Bump(Unknown(-0.2, 0.6), log_share=Unknown(-1.5, 1.5))
-    return [
-        Shape(6, (normal,), anchored=True),
-        Shape(6, (heavy,), anchored=True),
-        Shape(6, (core, rest), anchored=True),
-    ]
+    # Of all that was tried, most may well have had no effect.
+    nulls = Unknown(0.1, 2.5)
+    every = (normal,), (heavy,), (core, rest)
+    return [Shape(6, bumps, anchored=True, null_share=nulls) for bumps in every]
 
 
 def _single_shapes() -> list[Shape]:

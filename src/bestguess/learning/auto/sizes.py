@@ -12,7 +12,7 @@ from scipy import special
 
 from bestguess.learning.auto.standardised import Standardised, quantile
 from bestguess.learning.fit import ramp
-from bestguess.models.size_trend import SizeTrend, basis
+from bestguess.models.size_trend import SizeTrend
 from bestguess.numerics.arrays import Array, per_row
 
 _POWERS = np.linspace(0, 1, 5)
@@ -129,7 +129,7 @@ def candidates(rows: Standardised) -> list[Candidate]:
     near, centre, between = _level(rows)
     flat = replace(flat, centre=rows.origin + rows.unit * centre)
     stretches = np.stack([replace(flat, power=p).place(rows.data)[1] ** 2 for p in _POWERS])
-    columns = basis(flat.position(rows.data))
+    columns = flat.basis(rows.data)
 
     def of_spread(near: _Linearised, shift: Array | float) -> tuple[float, float]:
         """The power, and the log posterior odds that there is one."""
