@@ -27,6 +27,7 @@ from bestguess.numerics.arrays import Array, per_row
 WIDEST = 0.65
 # With more rows, the say that one of them has in its own prior no longer shows in its answer.
 FEWEST_TO_SETTLE = 500
+_TOO_FEW_FOR_NULLS = 5
 
 
 def fit_shapes(summary: Summary, hypothesis: Hypothesis, *, null: float | None) -> Averaged:
@@ -37,6 +38,7 @@ def fit_shapes(summary: Summary, hypothesis: Hypothesis, *, null: float | None) 
     trend = hypothesis.size_trend
     # The uncertainty of a trend belongs in the answers, and would be taken out of the spread here.
     rows = Standardised.of(summary, replace(hypothesis, size_trend=trend and trend.as_known()))
+    null = null if rows.count > _TOO_FEW_FOR_NULLS else None
     if hypothesis.selection is not None:
         rows = rows.measured_from(0.0, rows.unit * _reach(rows, 0.0))
     widest = np.inf if rows.data.scale is IDENTITY else WIDEST / OVERLAP / rows.unit
@@ -132,7 +134,7 @@ def _cells(rows: Standardised, widest: float, null: float | None) -> Cells:
     near = float(rows.count * rows.votes @ per_row(np.exp(-(scores**2) / 4), len(rows.votes)))
     plausible = 1.0 if rows.hypothesis.selection else float(-np.expm1(-(max(near - 0.01, 0) ** 2)))
     # A handful of rows says too little for much to be staked on that.
-    plausible /= 1 + (8 / rows.count) ** 4
+    plausible *= 1 - 1 / (1 + ((rows.count - _TOO_FEW_FOR_NULLS) / 3) ** 2)
     return replace(cells, null=(null - rows.origin) / rows.unit, null_plausibility=plausible)
 
 
