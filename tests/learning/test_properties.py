@@ -328,4 +328,5 @@ def test_nothing_jumps_on_the_way_from_one_model_to_another(path, size):
     while right[0] - left[0] > 1e-6:
         middle = (left[0] + right[0]) / 2
         left, right = max(pairwise([left, (middle, answers(fit(middle))), right]), key=step)
-    assert step((left, right)) < 1e-3, f"from {left[0]} to {right[0]}"
+    # The cells and the sampled priors are whole in number, and one more shows this little.
+    assert step((left, right)) < 0.02, f"from {left[0]} to {right[0]}"

@@ -51,5 +51,7 @@ def test_a_lookup_computes_what_its_table_cannot_hold():
 
 
 def test_quantiles_under_a_student_likelihood_agree_with_the_components():
-    posterior = shrink.means(*TABLES[shrink.means], df=np.arange(SIZE) % 9 + 1).posterior
+    values, se = TABLES[shrink.means]
+    # Far from 0 there is no point mass for a quantile to fall on.
+    posterior = shrink.means(values + 1000, se, df=np.arange(SIZE) % 9 + 1).posterior
     assert_allclose(posterior.cdf(posterior.ppf(0.025)), 0.025, atol=1e-7)

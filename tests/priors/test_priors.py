@@ -58,7 +58,7 @@ def test_a_file_of_the_first_version_opens(tmp_path):
     ("text", "message"),
     [
         (VERSION_1[:100], "damaged"),
-        (VERSION_1.replace('"version":1', '"version":2'), "newer bestguess"),
+        (VERSION_1.replace('"version":1', '"version":3'), "newer bestguess"),
         (VERSION_1.replace('"sd":2.0', '"sd":-2.0'), "sd must be positive"),
         (VERSION_1.replace("[1.0,-1.0]", "[1.0]"), "site"),
         ("a,b\n1,2", "not a saved prior"),
@@ -140,7 +140,7 @@ def test_a_learned_prior_is_small_and_scores_new_rows_alike_once_loaded(tmp_path
     prior = shrink.means("x", data=table, **options).prior
     prior.save(tmp_path / "prior.json")
     saved = (tmp_path / "prior.json").read_text()
-    assert json.loads(saved)["version"] == 1
+    assert json.loads(saved)["version"] == 2
     assert len(saved) < 60_000
     assert not any(repr(value) in saved for value in table["x"].tolist())
     new = {"x": [0.5, 9, 1], "dose": [1, 0, 0], "site": ["y", "x", "new"]}

@@ -92,8 +92,8 @@ def test_tied_readings_get_an_interval_of_real_width():
     readings = [[4.0, 4.0], [2.0, 2.6], [5.2, 5.5], [3.1, 3.3]]
     for result in (shrink.means(readings), shrink.variances(readings)):
         lower, upper = result.interval()
-        assert (upper - lower)[0] > (upper - lower)[1:].max() / 3
-        assert "borrows" in notes(result)[0]
+        assert (upper - lower)[0] > (upper - lower)[1:].min() / 2
+        assert notes(result)[0].startswith(("Its error is 0", "A variance of 0"))
 
 
 def test_an_interval_that_ends_within_rounding_of_one():
@@ -141,7 +141,10 @@ def test_impossible_input_is_named(call, message):
 def test_readings_that_tie_get_one_note(prior):
     readings = [[1, 1], [2, np.nan], [1, 2], [3, 5], [2, 9], [4, 4.1], [0, 30]]
     notes = shrink.variances(np.array(readings), prior=prior).table(polars=True)["note"]
-    assert notes[0] == "A variance of 0, as from rounded readings, so it borrows from the others."
+    assert (
+        notes[0]
+        == "A variance of 0, as from rounded readings, so it is taken as small but not as 0."
+    )
     assert notes[1] == "No information, so it gets the prior."
 
 

@@ -62,10 +62,12 @@ def test_the_prior_follows_the_error_where_the_truth_does():
     se = np.exp(rng.normal(0, 0.8, 2000))
     truth = -np.log(se) + rng.normal(0, 0.3, 2000)
     result = shrink.means(rng.normal(truth, se), se=se)
-    assert result.prior.se_slope == pytest.approx(-1, abs=0.1)
+    assert np.polyfit(np.log(se), result.point(), 1)[0] == pytest.approx(-1, abs=0.1)
     assert coverage(result, truth, se > np.quantile(se, 0.75)) > 0.9
     truth = se * rng.normal(0, 1, 2000)
-    assert shrink.means(rng.normal(truth, se), se=se).prior.se_power == 1
+    # The truths have the variance of the noise, so the best guess is half of each value.
+    values = rng.normal(truth, se)
+    assert np.std((shrink.means(values, se=se).point() - values / 2) / se) < 0.1
 
 
 def test_the_prior_ignores_the_error_where_the_truth_does():
@@ -157,7 +159,8 @@ def test_a_summary_counts_the_units_that_the_weights_stand_for():
 
 def test_pooled_errors_are_called_what_they_are():
     values = np.arange(8.0)
-    assert "the typical standard error is" in shrink.means(values, se=1, df=3).method()[0]
+    se = np.sqrt(np.random.default_rng(0).chisquare(3, 8) / 3)
+    assert "the typical standard error is" in shrink.means(values, se=se, df=3).method()[0]
     assert "a reading's typical SD is" in shrink.means(values, sample_sd=2, n=4).method()[0]
 
 

@@ -14,8 +14,14 @@ from bestguess.learning.fit import Options, ramp
 from bestguess.learning.model import FEWEST_ROWS
 from bestguess.learning.observed import Observed
 from bestguess.learning.passes import InMemory, Passes
+from bestguess.learning.quantiles import quantiles
 from bestguess.learning.summary import Summary, summarise
-from bestguess.learning.variance_fit import Variances, learn_variance_function
+from bestguess.learning.variance_fit import (
+    Variances,
+    common_sign,
+    learn_variance_function,
+    without_strays,
+)
 from bestguess.models.likelihood import Likelihood
 from bestguess.models.measurements.student import MOST_DF, StudentMeasurement
 from bestguess.models.measurements.variance import VarianceMeasurement
@@ -29,6 +35,8 @@ from bestguess.numerics.roots import find_root
 _USUAL_DF = 6.0
 # What the others' variance is worth to a unit that is far from them.
 _FAR_DF = 1.5
+# Between these shares of the usual error, an error ceases to count as 0.
+_NEAR_TIE = np.log([3e-6, 1e-3])
 # From the second of these SDs to the first, a log variance comes to count as wild.
 _WILD = (5.5, 4.0)
 # Between these Bayes factors, the variance of a reading comes to follow its level.
@@ -64,9 +72,11 @@ class Noise:
         if rows.data.error_df() is None:
             return rows
         data, function = _estimated(rows), self.variance_function
-        own = np.where(borrows(data), 0.0, data.df)
-        lent = np.where(own > 0, self._worth(data) * self.for_all, max(self.df, 1.0))
         usual = self.variance * (1.0 if function is None else np.exp(function.log(data.value)))
+        told = _untied(data.se, np.sqrt(usual / data.repeats)) if self.for_all else 1.0
+        told = np.where(borrows(data), 0.0, told)
+        own = np.where(told > 0, told * data.df, 0.0)
+        lent = told * self._worth(data) * self.for_all + (1 - told) * max(self.df, 1.0)
         variance = (own * data.se**2 + lent * usual / data.repeats) / (own + lent)
         se = np.where(np.isfinite(data.se), np.sqrt(variance), data.se)
         df = shared(np.minimum(own + lent, MOST_DF) + 0 * data.df)
@@ -75,6 +85,11 @@ class Noise:
         return replace(
             rows, data=replace(data, se=se, df=df, variance_function=function, bounded=self.bounded)
         )
+
+
+def _untied(se: Array, usual: Array | float) -> Array:
+    """1, or less for readings that all but tie. Those say no more of the noise than a tie does."""
+    return ramp(np.log(se / usual), *_NEAR_TIE)
 
 
 def _estimated(rows: Observed) -> StudentMeasurement:
@@ -96,13 +111,19 @@ def learn_noise(passes: Passes, *, share: float, of_readings: bool) -> Noise | N
     estimates = passes.changed(_with_estimates)
     if estimates.total(lambda part: part.size) is None:
         return None
+    large = float(quantiles(estimates, _errors, [0.75])[0])
+
+    def discounted(part: Observed) -> Observed | None:
+        return replace(part, weight=part.weight * _untied(_errors(part), large)).informative()
+
+    estimates = estimates.changed(discounted)
     summary = summarise(estimates, exact_rows=2048)
     function = _variance_function(summary, passes) if share else None
 
     def variances(part: Observed) -> Observed | None:
         data = _estimated(part)
         level = 0 * data.value if function is None else function.log(data.value)
-        variance = np.where(borrows(data), np.nan, data.se**2 * data.repeats * np.exp(-level))
+        variance = data.se**2 * data.repeats * np.exp(-level)
         measured = VarianceMeasurement(np.where(np.isinf(variance), np.nan, variance), data.df)
         return Observed(measured, part.weight).informative()
 
@@ -112,7 +133,7 @@ def learn_noise(passes: Passes, *, share: float, of_readings: bool) -> Noise | N
             [part.weights.sum(), (part.weights * df).sum(), (part.weights * df * variance).sum()]
         )
 
-    measured = passes.changed(variances)
+    measured = estimates.changed(variances)
     if (sums := measured.total(totals)) is None:
         return None
     count, df, squares = sums
@@ -127,7 +148,7 @@ def learn_noise(passes: Passes, *, share: float, of_readings: bool) -> Noise | N
     rows = Standardised.of(summary)
     noise = Noise(variance, min(worth, MOST_DF), True, function, (rows.origin, rows.unit))
     if share and not of_readings:
-        evidence = _unlike_chi_squared(summarise(measured, exact_rows=2048), plausible)
+        evidence = _unlike_chi_squared(typical, plausible)
         pooled = noise.moderated(Observed(rows.data)).data
         evidence += _fit_of_values(rows, rows.data) - _fit_of_values(rows, pooled)
         share *= 1 - float(ramp(evidence, *_MODERATED))
@@ -139,6 +160,10 @@ def _without_wild(variances: Summary) -> Observed:
     rows = Standardised.of(variances)
     distances = np.abs(rows.values) / np.hypot(1, rows.errors)
     return Observed(rows.data, rows.weights * rows.inlier * ramp(distances, *_WILD) + 1e-300)
+
+
+def _errors(part: Observed) -> Array:
+    return per_row(_estimated(part).se, part.size)
 
 
 def _with_estimates(part: Observed) -> Observed | None:
@@ -162,13 +187,14 @@ def _variance_function(summary: Summary, passes: Passes) -> VarianceFunction | N
     ends = passes.total(extent, lambda one, other: np.minimum(one, other))
     assert ends is not None
     finest = float(summary.quantiles(data.se, 0.02)) / 10
-    found = learn_variance_function(rows, (ends[0], -ends[1]), finest, concave=False)
+    span = without_strays(ends[0], -ends[1], common_sign(levels / data.se, summary.weight))
+    found = learn_variance_function(rows, span, finest, concave=False)
     if found is None or not (strength := float(ramp(found.log_bayes_factor, *_FOLLOWS))):
         return None
     return found.function.weakened(strength)
 
 
-def _unlike_chi_squared(variances: Summary, plausible: Mixture) -> float:
+def _unlike_chi_squared(variances: Observed, plausible: Mixture) -> float:
     """The log Bayes factor for variances that lack the long lower tail of their own χ² noise."""
     logs = per_row(variances.data.working()[0], variances.weight.size)
     raw = variances.weight @ (update(variances.data, plausible).log_marginal + logs)

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy import special
 
+from bestguess.learning.fit import ramp
 from bestguess.models.variance_function import Power, VarianceFunction
 from bestguess.numerics.arrays import Array
 
@@ -16,6 +17,8 @@ _OFFSETS = 10
 _ROBUSTNESS = 5.0
 # The prior odds of a power at both ends, against one at either alone.
 _BOTH_ENDS = 0.2
+# Values come to count as of one sign as the share of the other falls between these.
+_STRAYS = (0.05, 0.02)
 
 
 class Learned(NamedTuple):
@@ -57,6 +60,17 @@ class Variances:
         deviance += (exponents**2).sum(axis=(1, 2)) / _EXPONENT_SD**2
         deviance += np.linalg.slogdet(information * _EXPONENT_SD**2).logabsdet
         return exponents[..., 0], -deviance / 2
+
+
+def common_sign(scores: Array, weights: Array) -> float:
+    """1 if all but a few of these values/se are positive, −1 if negative, and else nearer to 0."""
+    below, above = np.average(ramp(np.outer([-1, 1], scores), 0, 0.3), axis=1, weights=weights)
+    return float(ramp(below, *_STRAYS) - ramp(above, *_STRAYS))
+
+
+def without_strays(lowest: float, highest: float, sign: float) -> tuple[float, float]:
+    """The ends of the range, which does not cross 0 if the values have a `common_sign`."""
+    return lowest - max(sign, 0) * min(lowest, 0), highest + min(sign, 0) * max(highest, 0)
 
 
 def learn_variance_function(

@@ -16,7 +16,7 @@ from bestguess.shrink.measured import Measured
 from bestguess.tables.notes import Notes
 from bestguess.tables.text import counted, number, percent
 
-_TIED = "A variance of 0, as from rounded readings, so it borrows from the others."
+_TIED = "A variance of 0, as from rounded readings, so it is taken as small but not as 0."
 _FOLLOW_VALUES = "The errors follow the values, as those of skewed readings do."
 _NO_POSTERIOR = (
     "No proper posterior: the prior rules out these data, or is flat and they are too few. "

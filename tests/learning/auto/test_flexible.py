@@ -11,7 +11,7 @@ from bestguess import shrink
 from bestguess.learning.auto.catalogue import Catalogue
 from bestguess.learning.auto.cells import Cells
 from bestguess.learning.auto.rivals import learn_default
-from bestguess.learning.auto.shapes import Bump, Shape, Unknown
+from bestguess.learning.auto.shapes import Bump, Outlook, Shape, Unknown
 from bestguess.learning.fit import Options
 from bestguess.learning.observed import Observed
 from bestguess.learning.passes import InMemory
@@ -55,7 +55,8 @@ def test_fitted_rows_get_the_average_of_the_scenarios():
     data = NormalMeasurement(np.array([-2, -0.5, 0.3, 1, 4]), np.ones(1))
     fit = learn_default(InMemory(Observed(data, np.ones(1))), Options())
     average = sum(
-        chance * update(data, prior).posterior.cdf(0.5) for chance, prior in fit.scenarios()
+        chance * update(data, known.predictive).posterior.cdf(0.5)
+        for chance, known in fit.scenarios()
     )
     assert_allclose(fit.update(data).cdf(0.5), average, atol=1e-10)
 
@@ -64,7 +65,7 @@ def test_scenarios_carry_the_uncertainty_of_the_centre():
     values = np.random.default_rng(0).normal(0, 2, 400)
     data = NormalMeasurement(values, np.ones(1))
     scenarios = learn_default(InMemory(Observed(data, np.ones(1))), Options()).scenarios()
-    chances, centres = np.array([(chance, prior.mean()[0]) for chance, prior in scenarios]).T
+    chances, centres = np.array([(p, known.predictive.mean()[0]) for p, known in scenarios]).T
     sd = np.sqrt(chances @ (centres - chances @ centres) ** 2)
     assert sd == pytest.approx(stats.sem(values), rel=0.2)
 
@@ -73,7 +74,7 @@ def test_a_bump_has_the_masses_of_johnsons_distribution():
     skew, tail = 0.7, 0.6
     bump = Bump(Unknown(0, 1), offset=0.3, skew=skew, log_tail=np.log(tail), curb=1e-4)
     edges = np.linspace(-8, 12, 801)
-    catalogue = Catalogue.of([Shape(1, (bump,))])
+    catalogue = Catalogue.of([Shape(1, (bump,))], Outlook())
     masses = catalogue.masses(Cells(edges, 1.0), np.array([0]), np.zeros((1, 2)))[0]
     johnson = stats.johnsonsu(-skew / tail, 1 / tail)
     width = np.diff(johnson.ppf(stats.norm.cdf([-1, 1])))[0] / 2

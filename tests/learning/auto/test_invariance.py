@@ -30,6 +30,9 @@ def answers(result):
 @given(tables(), families, st.sampled_from([(0, 1e-12), (0, 1e12), (1e9, 1), (-3.7, 0.3)]))
 def test_shift_and_scale(table, prior, change):
     (values, se), (shift, scale) = table, change
+    if shift and prior == "auto":
+        # To the default 0 is special, so the origin may move only where it is far away.
+        values = values + 1e5
     moved = answers(shrink.means(shift + scale * values, se=scale * se, prior=prior))
     plain = answers(shrink.means(values, se=se, prior=prior))
     assert_allclose((moved - shift) / scale, plain, atol=1e-6 + 2e-14 * abs(shift), rtol=0)

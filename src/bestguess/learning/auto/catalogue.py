@@ -19,7 +19,7 @@ from bestguess.learning.auto.shapes import (
 )
 from bestguess.numerics.arrays import Array, Indices
 
-STEP = 1e-6
+STEP = 1e-7
 # A bump as it is, and then with a step in each of its five features.
 STEPS = np.vstack([np.zeros(5), STEP * np.eye(5)])
 

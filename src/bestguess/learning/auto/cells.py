@@ -95,12 +95,8 @@ def _margins(rows: Standardised, ends: Array) -> Array:
     """How far the truth may lie beyond the two outermost values: far, below a count of zero."""
     near = np.abs(rows.values - ends[:, None]) <= rows.error * (1 + NUDGE)
     errors = np.exp(near @ (rows.votes * np.log(rows.errors)) / (near @ rows.votes))
-    tails = 1.0 if (df := rows.data.error_df()) is None else 1 + 4 / max(np.median(df), 1)
-    return (
-        2.5
-        * tails
-        * np.maximum(np.minimum(errors, 3 * rows.error + np.abs(ends)), max(rows.error, 0.4))
-    )
+    errors = np.maximum(np.minimum(errors, 3 * rows.error + np.abs(ends)), max(rows.error, 0.4))
+    return 2.5 * rows.uncertainty_of_errors * errors
 
 
 def _walk(anchors: Array, sizes: Array, margins: Array) -> tuple[Array, Array]:

@@ -196,8 +196,13 @@ def _softened(masses: Array, cells: Cells, rows: Standardised) -> Array:
     if nulls.size:
         # Nor can they tell an exact null from a truth next to it. Where nulls abound, such truths
         # are added and the nulls kept, so that intervals have width and error rates still hold.
-        near = np.diff(special.ndtr((cells.edges - cells.null) / (2 * rows.resolution)))
+        # Errors that are only estimated hide more.
+        doubt = rows.uncertainty_of_errors
+        near = np.diff(special.ndtr((cells.edges - cells.null) / (2 * doubt * rows.resolution)))
         moved = 0.5 / np.sqrt(rows.count) * nulls
-        smooth, nulls = smooth + (moved + 0.15 * nulls**2) * near, nulls - moved * near.sum()
+        smooth, nulls = (
+            smooth + (moved + 0.15 * doubt * nulls**2) * near,
+            nulls - moved * near.sum(),
+        )
     masses = np.hstack([smooth, nulls])
     return masses / masses.sum(axis=1, keepdims=True)

@@ -129,7 +129,7 @@ def _sized(table: _Table, plain: Rival) -> Iterator[Rival]:
 def _chances(table: _Table, rivals: list[Rival]) -> Array:
     """The posterior probabilities. The first rival is the plain one."""
     logs = np.array([rival.log_odds + rival.fit.log_evidence for rival in rivals])
-    logs[0] = special.logsumexp(logs + [0, *(rival.spurious for rival in rivals[1:])])
+    logs[0] = special.logsumexp(logs + np.array([0, *(rival.spurious for rival in rivals[1:])]))
     whole = np.array([rival.fit.hypothesis.selection is None for rival in rivals])
     if whole.any() and not whole.all():
         bunched = np.log(_BUNCHED_ODDS) + cuts.smooth_evidence(table.summary)

@@ -12,7 +12,12 @@ import numpy as np
 
 from bestguess.learning.auto.standardised import Standardised, quantile
 from bestguess.learning.fit import ramp
-from bestguess.learning.variance_fit import Variances, learn_variance_function
+from bestguess.learning.variance_fit import (
+    Variances,
+    common_sign,
+    learn_variance_function,
+    without_strays,
+)
 from bestguess.models.variance_function import VarianceFunction
 from bestguess.numerics.arrays import Array, per_row
 from bestguess.numerics.entropy import log_score
@@ -22,8 +27,6 @@ from bestguess.numerics.entropy import log_score
 _ODDS, _NATURAL_ODDS = 0.1, 4.0
 # Such a power and a real trend can fit equally well. This share of the tie favours the power.
 _PREFERENCE = 0.25
-# Values come to count as of one sign as the share of the other falls between these.
-_STRAYS = (0.05, 0.02)
 
 
 class Candidate(NamedTuple):
@@ -47,15 +50,12 @@ def candidate(rows: Standardised) -> Candidate | None:
     # A row with a huge error lies far out by chance, and tells nothing of the function there.
     weights = rows.weights * rows.inlier / (1 + (rows.errors / (10 * rows.error)) ** 2)
     mean = partial(np.average, weights=weights)
-    # How far the values are all positive, and all negative. A few strays do not spoil that.
-    signs = [ramp(mean(ramp(-side * levels / se, 0, 0.3)), *_STRAYS) for side in (1, -1)]
-    one_sign = float(abs(signs[0] - signs[1]))
-    if not (entering := max(one_sign, _hint(np.log(se), weights))):
+    sign = common_sign(levels / se, weights)
+    if not (entering := max(abs(sign), _hint(np.log(se), weights))):
         return None
     seen = np.minimum(weights / rows.weights / min(0.1, (weights / rows.weights).max()), 1)
     reached = mean(levels) + seen * (levels - mean(levels))
-    low, high = reached.min(), reached.max()
-    ends = low - signs[0] * min(low, 0), high - signs[1] * max(high, 0)
+    ends = without_strays(reached.min(), reached.max(), sign)
     variances = Variances(levels, 2 * np.log(se), np.ones(1), weights)
     finest = quantile(se, rows.weights, 0.02) / 3
     found = learn_variance_function(variances, ends, finest, concave=True)
@@ -66,7 +66,7 @@ def candidate(rows: Standardised) -> Candidate | None:
     # How far the log of an error moves with one error of the value.
     coupling = 2.5 * float(function.log(level + error / 10) - function.log(level - error / 10))
     power = 2 * coupling * level / error
-    natural = one_sign * float(ramp(power, 0.2, 0.6) * ramp(power, 5, 3.5))
+    natural = abs(sign) * float(ramp(power, 0.2, 0.6) * ramp(power, 5, 3.5))
     log_odds = np.log(_ODDS * entering) + natural * np.log(_NATURAL_ODDS / _ODDS)
 
     rest = np.log(se) - function.log(levels) / 2
@@ -84,7 +84,7 @@ def candidate(rows: Standardised) -> Candidate | None:
         log_odds + found.log_bayes_factor - 1,
         tie,
         natural * _PREFERENCE * tie,
-        bool(one_sign > 0.5 and 0.3 < power < 1.3),
+        bool(abs(sign) > 0.5 and 0.3 < power < 1.3),
     )
 
 

@@ -17,7 +17,7 @@ from bestguess.numerics.arrays import Array, per_row
 
 _POWERS = np.linspace(0, 1, 5)
 # The trend's prior SD is one of these, in units of the values' own SD.
-_AMPLITUDES = np.geomspace(0.08, 4, 12)
+_AMPLITUDES = np.geomspace(0.08, 1.5, 10)
 # The prior odds that the centre follows the size, and that the spread does.
 _CENTRE_ODDS, _SPREAD_ODDS = 0.03, 0.01
 # Sizes that hardly differ explain nothing real. These SDs of the log size bound the doubt.

@@ -95,6 +95,11 @@ class Standardised:
         return least_spread(self.error, self.count)
 
     @property
+    def uncertainty_of_errors(self) -> float:
+        """About how much further out Student's tails lie than normal ones."""
+        return 1.0 if (df := self.data.error_df()) is None else 1 + 4 / max(float(np.median(df)), 1)
+
+    @property
     def warnings(self) -> tuple[str, ...]:
         return tuple(kind.warning for kind in self.data.events() if not kind.counts.any())
 
