@@ -22,7 +22,7 @@ _CUSTOMARY = -special.ndtri(np.array([0.1, 0.05, 0.01, 0.001, 5e-8]) / 2)
 _CUSTOMARY_ODDS = np.array([0.008, 0.06, 0.004, 0.002, 0.004])
 # The prior odds of any other cut, for each standard error of its place.
 _OTHER_ODDS = 0.001
-_PARTIAL_ODDS = 0.01
+_PARTIAL_ODDS = 0.04
 # How far rounding may put a row under the cut that it passed, in standard errors.
 _ROUNDING = 0.02
 # The share of the rows within one error of a cut, from which it has its full prior odds.
@@ -97,7 +97,7 @@ def candidates(passes: Passes) -> list[Candidate]:
             found.append(Candidate(Rule("value", (side or 1) * cut * se, side), *rest))
     if score < SIGNIFICANT - _ROUNDING:
         # The best of all steps overstates the Bayes factor by about this much.
-        step = np.log(_PARTIAL_ODDS) + _step(survey.counts) - 1.5
+        step = np.log(_PARTIAL_ODDS) + _step(survey.counts) - 2.5
         found.append(Candidate(Rule("p", SIGNIFICANT, partial=True), np.log(_PARTIAL_ODDS), step))
     return [each for each in found if each.screened > _FAINT]
 

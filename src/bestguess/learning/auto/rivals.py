@@ -25,7 +25,7 @@ from bestguess.numerics.arrays import Array
 # as a cut does.
 _BUNCHED_ODDS = 0.02
 # And that the spread of a selected population follows the error, as when studies are sized to suit.
-_SIZED_ODDS = 0.1
+_SIZED_ODDS = 0.6
 # Shared noise and a trend explain the same tie between errors and values, each only roughly. A
 # lead in log-likelihood of this share of the tie then counts as one of 1.
 _TEMPERING = 0.04
@@ -113,7 +113,7 @@ def _selected(table: _Table, candidates: list[cuts.Candidate], others: list[Riva
         for each in candidates
     ]
     # A spread that follows the error refines a cut, but is no sign of one.
-    for rival, chance in zip(found[:], _chances(table, others + found)[len(others) :], strict=True):
+    for rival, chance in zip(found[:], _chances(table, [others[0], *found])[1:], strict=True):
         if (entering := _entering(np.log(chance))) > -np.inf:
             found += _sized(table, rival._replace(log_odds=rival.log_odds + entering))
     return found
