@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs R and the peers. Needs micromamba, and for limma Debian's package manager.
 set -eu
-peers="${BESTGUESS_PEERS:-.peers}"
+peers="${BESTGUESS_PEERS:-$PWD/.peers}"
 [ -x "$peers/bin/Rscript" ] || micromamba create -y -q -p "$peers" -c conda-forge \
     r-base r-ashr r-mixsqp r-metafor r-vgam r-mass r-jsonlite
 if ! Rscript -e 'library(limma); library(statmod); library(jsonlite)' 2>/dev/null; then
