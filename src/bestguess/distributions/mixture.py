@@ -160,7 +160,7 @@ class Mixture(Distribution):
 
     def quantile(self, tail: Numbers, *, upper: bool) -> Array:
         if self.points is None:
-            central = np.all((tail > 1e-5) & (tail < 1 - 1e-5))
+            central = not np.any((tail < 1e-5) | (tail > 1 - 1e-5))
             return Distribution.quantile(self.pruned() if central else self, tail, upper=upper)
         order = slice(None, None, -1 if upper else 1)
         values, weight = per_row(self.atoms(), self.size)[order], self.points.weight[order]
@@ -173,9 +173,12 @@ class Mixture(Distribution):
         if not self.smooth:
             return np.where(np.isnan(reached[-1] + tail), np.nan, pick(values, index))
         on_atom = (passed < len(values)) & (pick(reached - weight, index) < tail)
-        # A tail of NaN ends the search at once, which would otherwise bisect down to the jump.
-        between = super().quantile(np.where(on_atom, np.nan, tail), upper=upper)
-        return np.where(on_atom, pick(values, index), between)
+        # Between the atoms it is a quantile of the rest. A tail of NaN ends that search at once.
+        total = sum(part.weight.sum(axis=0) for part in self.smooth)
+        rest = Mixture(tuple(Part(part.weight / total, part.components) for part in self.smooth))
+        skipped = (weight * (np.arange(len(values))[:, None] < passed[..., None, :])).sum(axis=-2)
+        own = np.where(on_atom, np.nan, np.clip((tail - skipped) / total, 0, 1))
+        return np.where(on_atom, pick(values, index), rest.quantile(own, upper=upper))
 
     def between(self, tail: float) -> Array:
         # One search for both ends, unless 1 − tail has lost too many digits of the tail.

@@ -14,8 +14,13 @@ from bestguess.numerics.arrays import Array, Indices
 TOLERANCE = 0.03
 
 
-def condensed(rows: Standardised, cells: Cells, masses: Array, widest: float) -> Array:
-    """Weights, centres and widths, stacked, of a mixture with about `masses` in the cells."""
+def condensed(
+    rows: Standardised, cells: Cells, masses: Array, at_null: float, widest: float
+) -> Array:
+    """Weights, centres and widths, stacked, of a mixture with about `masses` in the cells.
+
+    Beside a point mass of `at_null`, their detail matters less.
+    """
     count = len(masses)
     widths = np.outer(1.4 ** np.arange(14), cells.widths)
     useful = widths <= min(OVERLAP * widest, (cells.edges[-1] - cells.edges[0]) / 3)
@@ -24,7 +29,7 @@ def condensed(rows: Standardised, cells: Cells, masses: Array, widest: float) ->
     borders = rows.data.scale.back(rows.origin + rows.unit * cells.edges[1:-1])
     shares = np.diff(rows.components(centres, widths).cdf(borders), prepend=0, append=1)
     target = masses @ shares[:count]
-    allowed = target * np.minimum(TOLERANCE * (target.max() / target) ** 0.3, 0.3)
+    allowed = target * np.minimum(TOLERANCE * ((target.max() + at_null) / target) ** 0.3, 0.3)
     found = _few_that_add_up(shares / allowed, target / allowed, most=count // 2)
     chosen, weights = found or (np.arange(count), masses)
     return np.stack([weights, centres[chosen], widths[chosen]])

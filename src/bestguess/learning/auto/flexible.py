@@ -71,7 +71,8 @@ def fit_shapes(summary: Summary, hypothesis: Hypothesis, *, null: float | None) 
     if round(rows.count) >= FEWEST_TO_SETTLE:
         if hypothesis.selection is None:
             inner, outer = np.hsplit(average, [len(cells.sizes)])
-            average = np.hstack([condensed(rows, cells, inner[0], widest), outer])
+            few = condensed(rows, cells, inner[0], float((chances @ nulls).sum()), widest)
+            average = np.hstack([few, outer])
         settled = _mixture(rows, average, chances @ nulls)
     every = np.hstack([masses, nulls])
     return Averaged(

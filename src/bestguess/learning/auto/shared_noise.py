@@ -94,4 +94,5 @@ def _hint(log_errors: Array, weights: Array) -> float:
     deviations = log_errors - np.average(log_errors, weights=weights)
     slope, arch = (weights * deviations) @ np.stack([12**0.5 * ranks, -(180**0.5) * ranks**2]).T
     chi_squared = (slope**2 + max(arch, 0) ** 2) / (weights @ deviations**2 + 1e-300)
-    return float(ramp(chi_squared, 2, 4))
+    # The price of a variance function rises with the log of the rows, as in the BIC.
+    return float(ramp(chi_squared - np.log1p(weights.sum() / 20), 1.5, 3.5))
