@@ -3,6 +3,7 @@
 import operator
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from itertools import count
@@ -56,7 +57,10 @@ class Spilled(Passes):
             rng = np.random.default_rng(part.data.columns()[0][:8].copy().view(np.uint64))
             wanted = np.nansum(part.weights) * 2 * MOST_ROWS / count
             rows = sampled_rows(np.nan_to_num(part.weights), int(wanted + rng.random()), rng)
-            return [_compact(replace(part.take(rows), weight=np.ones(1)))] if rows.size else []
+            if not rows.size:
+                return []
+            # What all rows share is a view, which would keep the whole part in memory.
+            return [deepcopy(_compact(replace(part.take(rows), weight=np.ones(1))))]
 
         parts = self.total(of_part)
         assert parts
