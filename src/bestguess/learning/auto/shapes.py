@@ -105,6 +105,9 @@ def _anchored_shapes() -> list[Shape]:
     wide_slab = Bump(Unknown(2.2, 1), log_tail=Unknown(-0.2, 0.3))
     side_slab = Bump(Unknown(-0.5, 0.7), Unknown(2.2, 1), skew=Unknown(0.3, 0.6))
     cluster = Bump(Unknown(-1.1, 0.6), Unknown(1.3, 0.5))
+    # Small effects pass for nulls where larger ones overlap them, and so hide their spread.
+    core = Bump(Unknown(-1, 0.35), spike=True)
+    rest = Bump(Unknown(-0.5, 0.5), Unknown(1.3, 0.4), Unknown(-0.6, 0.7), Unknown(0.2, 0.5))
     most, half = Unknown(1.6, 1.3), Unknown(-0.3, 1)
     return [
         Shape(2, (normal,), anchored=True),
@@ -113,6 +116,7 @@ def _anchored_shapes() -> list[Shape]:
         Shape(0.5, (wide_slab,), anchored=True, null_share=most),
         Shape(2, (side_slab,), upward=0.5, anchored=True, null_share=most),
         Shape(5, (cluster,), upward=0.5, anchored=True, null_share=half),
+        Shape(3, (core, rest), upward=0.5, anchored=True),
     ]
 
 
