@@ -1,10 +1,9 @@
 """Tables on which the first release was confidently wrong. All the inputs are made up."""
 
 import html
-import io
 import shlex
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import openpyxl
@@ -13,36 +12,20 @@ import pytest
 from scipy import stats
 
 from bestguess import partitioned, priors, shrink
-from bestguess.cli import main
 
 INPUTS = Path(__file__).parent / "inputs"
 MISFIT = "The prior does not fit"
 
 
-class Run(NamedTuple):
-    code: int
-    output: str
-    messages: str
-
-    @property
-    def table(self):
-        assert self.code == 0, self.messages
-        separator = "\t" if "\t" in self.output else ","
-        return pl.read_csv(io.StringIO(self.output), separator=separator, infer_schema_length=None)
-
-    def row(self, **key):
-        return self.table.filter(**key).row(0, named=True)
-
-
 @pytest.fixture
-def bestguess(monkeypatch, capsys):
-    """Runs `bestguess shrink` in this process, among the inputs."""
+def bestguess(monkeypatch, run_words):
+    """Runs `bestguess shrink` among the inputs. Output with tabs is read as with commas."""
     monkeypatch.chdir(INPUTS)
 
     def run(command, *more):
-        code = main(["shrink", *shlex.split(command), *map(str, more)])
-        output, messages = capsys.readouterr()
-        return Run(code, output, " ".join(messages.split()))
+        done = run_words(["shrink", *shlex.split(command), *map(str, more)])
+        output, messages = done.output.replace("\t", ","), " ".join(done.messages.split())
+        return replace(done, output=output, messages=messages)
 
     return run
 

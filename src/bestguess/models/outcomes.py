@@ -48,15 +48,28 @@ class Reading(Outcome):
 
 
 @dataclass(frozen=True, eq=False)
-class Successes(Outcome):
-    trials: Array
+class Discrete(Outcome):
+    """An outcome that is a whole number."""
+
     discrete = True
+
+    def smooth_tail(self, y: Array, truth: Array) -> Array:
+        """`at_least`, continued between the whole numbers."""
+        raise NotImplementedError
 
     def at_least(self, y: Array, truth: Array) -> Array:
         return self.smooth_tail(np.ceil(y), truth)
 
+    def more_than(self, y: Array, truth: Array, ties: Array) -> Array:
+        """P(outcome > y), with the share `ties` of P(outcome = y)."""
+        return ties * self.smooth_tail(y, truth) + (1 - ties) * self.smooth_tail(y + 1, truth)
+
+
+@dataclass(frozen=True, eq=False)
+class Successes(Discrete):
+    trials: Array
+
     def smooth_tail(self, y: Array, truth: Array) -> Array:
-        """`at_least`, continued between the whole numbers."""
         rest = self.trials - y + 1
         return np.where(y <= 0, 1.0, np.where(rest <= 0, 0.0, special.betainc(y, rest, truth)))
 
@@ -70,15 +83,10 @@ class Successes(Outcome):
 
 
 @dataclass(frozen=True, eq=False)
-class Count(Outcome):
+class Count(Discrete):
     exposure: Array
-    discrete = True
-
-    def at_least(self, y: Array, truth: Array) -> Array:
-        return self.smooth_tail(np.ceil(y), truth)
 
     def smooth_tail(self, y: Array, truth: Array) -> Array:
-        """`at_least`, continued between the whole numbers."""
         return np.where(y <= 0, 1.0, special.gammainc(y, truth * self.exposure))
 
     def likelihood(self, y: Array, truth: Array) -> Array:

@@ -24,33 +24,31 @@ class Samples:
 
     @cached_property
     def minimum(self) -> Array:
-        return self._extreme(np.minimum)
+        return self._of_each(np.minimum, self.readings)
 
     @cached_property
     def maximum(self) -> Array:
-        return self._extreme(np.maximum)
+        return self._of_each(np.maximum, self.readings)
 
     def kurtosis(self) -> Array:
         """Fisher's excess kurtosis k₄/k₂², whose mean is 0 for normal readings. It needs four."""
-        n, fourth = self.count.astype(np.float64), np.full(self.count.size, np.nan)
-        if self.count.max() < 4:
-            return fourth
-        filled = self.count > 0
+        n = self.count.astype(np.float64)
+        if n.max() < 4:
+            return np.full(n.size, np.nan)
         with np.errstate(all="ignore"):
             squares = np.square(self.readings - np.repeat(self.mean, self.count))
             squares /= np.repeat(self.sum_of_squares, self.count)
-            fourth[filled] = np.add.reduceat(
-                squares**2, (np.cumsum(self.count) - self.count)[filled]
-            )
+            fourth = self._of_each(np.add, squares**2)
             excess = (n - 1) * (n * (n + 1) * fourth - 3 * (n - 1)) / ((n - 2) * (n - 3))
         return np.where(n >= 4, excess, np.nan)
 
-    def _extreme(self, choose: np.ufunc) -> Array:
+    def _of_each(self, reduce: np.ufunc, values: Array) -> Array:
+        """Reduce `values`, one for each reading, over each sample. An empty one gets NaN."""
         filled = self.count > 0
         starts = np.cumsum(self.count) - self.count
-        extreme = np.full(self.count.size, np.nan)
-        extreme[filled] = choose.reduceat(self.readings, starts[filled])
-        return extreme
+        reduced = np.full(self.count.size, np.nan)
+        reduced[filled] = reduce.reduceat(values, starts[filled])
+        return reduced
 
 
 def summarise(readings: Array, sizes: Indices) -> Samples:

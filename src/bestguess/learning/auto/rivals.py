@@ -46,6 +46,7 @@ class Rival(NamedTuple):
     tie: float = 0.0
     """How much of that comes from the tie between the errors and the values."""
     preference: float = 0.0
+    """What it gains in log odds against a real trend, but not against a selection."""
     spurious: float = -np.inf
     """The log odds that its evidence belongs to the plain hypothesis."""
 

@@ -47,10 +47,7 @@ class BinomialMeasurement(Likelihood):
         return Beta(self.successes + 1, self.failures + 1).logpdf(truth) - np.log1p(self.trials)
 
     def chance_of_more(self, truth: Array, ties: Array) -> Array:
-        at_least = Successes(self.trials).smooth_tail
-        return ties * at_least(self.successes, truth) + (1 - ties) * at_least(
-            self.successes + 1, truth
-        )
+        return Successes(self.trials).more_than(self.successes, truth, ties)
 
     def next_outcome(self, amount: float | None) -> Outcome:
         # Rows that disagree are worth a fraction of their trials.

@@ -123,10 +123,7 @@ class NormalMeasurement(Likelihood):
         return self.value, self.se * np.sqrt(self._relative_variance(mean))
 
     def log_size(self) -> Array:
-        """The log precision, less the part that follows the row's own value."""
-        if (function := self.variance_function) is None:
-            return -2 * np.log(self.se)
-        return function.log(self.origin + self.value) - 2 * np.log(self.se)
+        return -2 * np.log(self.se)
 
     def reweighted(self, raw: Array, information: Array) -> Self:
         return replace(self, value=raw, se=information**-0.5)

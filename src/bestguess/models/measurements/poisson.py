@@ -38,8 +38,7 @@ class PoissonMeasurement(Likelihood):
         return Gamma(self.count + 1).logpdf(truth * self.exposure)
 
     def chance_of_more(self, truth: Array, ties: Array) -> Array:
-        at_least = Count(self.exposure).smooth_tail
-        return ties * at_least(self.count, truth) + (1 - ties) * at_least(self.count + 1, truth)
+        return Count(self.exposure).more_than(self.count, truth, ties)
 
     def next_outcome(self, amount: float | None) -> Outcome:
         return Count(np.full(1, amount) if amount else self.exposure)
